@@ -1,0 +1,1 @@
+"""A benchmark suite for anomaly detection on graphs, service metrics and call traces."""

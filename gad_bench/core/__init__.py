@@ -1,0 +1,1 @@
+"""Sample containers, the method interface and errors: what every other package shares."""

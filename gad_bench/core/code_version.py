@@ -1,0 +1,95 @@
+"""A version for a piece of code: the digest of its module and of the project's modules that it imports.
+
+Source is parsed and never run, so comments, docstrings and layout do not count, and torch is not imported.
+"""
+
+import ast
+import sys
+from collections.abc import Iterator
+from functools import cache
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from gad_bench.core.hashing import digest
+
+OWN_PACKAGES = ("gad_bench", "baselines")
+
+
+@cache
+def code_version(*targets: str) -> str:
+    """Version of the code behind dotted names such as `baselines.two_step.TwoStep`."""
+    versions: dict[str, str] = {}
+    pending = [module for target in targets if (module := _module_of(target))]
+    packages = {*OWN_PACKAGES, *(module.partition(".")[0] for module in pending if not _is_library(module))}
+    while pending:
+        module = pending.pop()
+        if module in versions:
+            continue
+        versions[module], imports = _parse(module)
+        for name in imports:
+            if name == "gad_bench" or (found := _module_of(name)) in (None, "gad_bench"):
+                continue  # the top package only re-exports, and would pull in everything
+            assert found
+            if found.partition(".")[0] in packages or not _is_installed(found):
+                pending.append(found)
+    return digest(versions)[:12]
+
+
+def _is_installed(module: str) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(_source_file(module) or "").parts)
+
+
+def _is_library(module: str) -> bool:
+    """Libraries that configs name directly. Their own file counts, and their internals do not."""
+    return module.partition(".")[0] in ("pyod", "grakel", "sklearn")
+
+
+def _module_of(name: str) -> str | None:
+    """The longest prefix of a dotted name that is a Python source file."""
+    if name.partition(".")[0] in sys.stdlib_module_names:
+        return None
+    while name and not _source_file(name):
+        name = name.rpartition(".")[0]
+    return name or None
+
+
+@cache
+def _source_file(module: str) -> str | None:
+    search: list[str] | None = None
+    origin = None
+    for part in module.split("."):
+        spec = PathFinder.find_spec(part, search) if search != [] else None
+        if spec is None and search is None:  # an editable install may use a finder of its own
+            spec = next(filter(None, (finder.find_spec(part, None) for finder in sys.meta_path)), None)
+        if spec is None:
+            return None
+        locations = spec.submodule_search_locations
+        # A namespace package's own path list looks its parent up in sys.modules, where it may not be.
+        search = list(getattr(locations, "_path", locations) or [])
+        origin = spec.origin
+    return origin if origin and origin.endswith(".py") else None
+
+
+@cache
+def _parse(module: str) -> tuple[str, tuple[str, ...]]:
+    path = Path(_source_file(module) or "")
+    source = path.read_bytes()
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:  # importing it reports the place
+        return digest(source), ()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
+            node.body = node.body[1:]
+    package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+    return digest(ast.unparse(tree)), tuple(_imports(tree, package))
+
+
+def _imports(tree: ast.Module, package: str) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            parts = package.split(".")
+            base = parts[: len(parts) - node.level + 1] if node.level else []
+            yield from (".".join(filter(None, [*base, node.module, alias.name])) for alias in node.names)

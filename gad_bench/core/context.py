@@ -1,0 +1,42 @@
+"""What the runner lends a method for one trial, so that no method needs a setting for it."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass
+class RunContext:
+    device: str = "auto"
+    embedding_folder: Path | None = None
+    checkpoint_folder: Path | None = None
+    checkpoint_seconds: float = 60.0
+    losses: list[float] = field(default_factory=list)
+    """Mean training loss of each epoch."""
+    borrowed_seconds: float = 0.0
+    """Work that a cache or checkpoint saved. It still counts towards the method's time."""
+    waited_seconds: float = 0.0
+    """Time that was not the method's own, such as waiting for another trial."""
+    trainings: int = 0
+    """Networks trained so far, which numbers their checkpoints."""
+    held: ExitStack = field(default_factory=ExitStack)
+    """Locks that are released when the trial ends."""
+
+
+_current: ContextVar[RunContext | None] = ContextVar("run_context", default=None)
+
+
+def current_context() -> RunContext:
+    return _current.get() or RunContext()
+
+
+@contextmanager
+def use_context(context: RunContext) -> Iterator[RunContext]:
+    token = _current.set(context)
+    try:
+        with context.held:
+            yield context
+    finally:
+        _current.reset(token)

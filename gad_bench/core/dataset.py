@@ -1,0 +1,73 @@
+"""Samples together with what is known about them. Methods never receive this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gad_bench.core.errors import InputError
+from gad_bench.core.hashing import digest
+from gad_bench.core.samples import Samples
+
+LABELLINGS = ("minority", "ubgold")
+N_FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Dataset:
+    samples: Samples
+    labels: np.ndarray
+    """Each sample's class as a string, by its raw value in the file (see `label_text`)."""
+    name: str = "dataset"
+    anomaly: Any = None
+    """The anomalous class, or a mapping from each of `LABELLINGS` to one."""
+    normal: Any = None
+    """In place of `anomaly`: every other class is anomalous."""
+    fixed_splits: tuple[tuple[np.ndarray, np.ndarray], ...] | None = None
+    """Each fold's training and test positions, where the source prescribes them."""
+    groups: np.ndarray | None = None
+    """Samples with equal values stay in one fold."""
+
+    def __repr__(self) -> str:
+        return f"Dataset({self.name!r}, {self.samples!r})"
+
+    def is_anomaly(self, labelling: str = "minority") -> np.ndarray:
+        classes, counts = np.unique(self.labels, return_counts=True)
+        listing = ", ".join(f"{name} ({count})" for name, count in zip(classes[:20], counts, strict=False))
+        setting = "anomaly" if self.normal is None else "normal"
+        chosen = getattr(self, setting)
+        if isinstance(chosen, Mapping):
+            chosen = chosen[labelling]
+        if len(classes) < 2:
+            raise InputError(f"{self.name} has one class, {listing}. A benchmark needs at least two.")
+        if chosen is None:
+            if labelling != "minority" or np.count_nonzero(counts == counts.min()) > 1:
+                raise InputError(
+                    f"{self.name} has no anomalous class for labels={labelling}. "
+                    f"Set dataset.anomaly to one of: {listing}."
+                )
+            chosen = classes[counts.argmin()]
+        matches = self.labels == label_text(chosen)
+        if not matches.any():
+            raise InputError(
+                f"No sample of {self.name} has label {chosen}. Set dataset.{setting} to one of: {listing}."
+            )
+        return matches if self.normal is None else ~matches
+
+    @cached_property
+    def digest(self) -> str:
+        """Covers the samples and every array beside them, those of subclasses too."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return digest(self.samples.digest, {k: v for k, v in values.items() if isinstance(v, np.ndarray)})
+
+
+def label_text(value: object) -> str:
+    """One spelling for a class, so that 1, 1.0 and "+1" are the same, as are True and "TRUE"."""
+    text = str(value).strip()
+    try:
+        number = float(text)
+    except ValueError:
+        return text.lower() if text.lower() in ("true", "false") else text
+    return str(int(number)) if number.is_integer() and abs(number) < 2**53 else text

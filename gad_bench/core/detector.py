@@ -1,0 +1,67 @@
+"""The interface that methods implement."""
+
+import random
+import sys
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+
+class Method(BaseEstimator, ABC):
+    """A scikit-learn estimator: `__init__` only stores settings, and all randomness follows from `seed`.
+
+    What `fit` learns goes in attributes that end in an underscore, as plain values, arrays, sparse
+    matrices, estimators or `Network`s, so that it can be saved without pickle.
+    """
+
+    kinds: ClassVar[tuple[str, ...]] = ("graphs",)
+    """The `Samples.kind`s that it takes."""
+
+    def check_settings(self) -> None:
+        """Raise `InputError` for a bad setting. A sweep calls this before any work starts."""
+
+
+class Detector(Method):
+    """Scores each sample from the fitted model and that sample alone. Larger is more anomalous."""
+
+    @property
+    def detects(self) -> tuple[str, ...]:
+        """The planted anomalies, `local` and `global`, that the conformance suite expects it to find."""
+        return ("local", "global")
+
+    @abstractmethod
+    def fit(self, samples: Any) -> Self: ...
+
+    @abstractmethod
+    def decision_function(self, samples: Any) -> np.ndarray: ...
+
+    def part_scores(self, samples: Any) -> np.ndarray | None:
+        """How odd each part of each sample is, or None where the method cannot say.
+
+        Graphs: one value per node. Metrics: time x component x metric. Traces: one value per call.
+        """
+        return None
+
+
+def seed_method(method: Any, seed: int) -> None:
+    """Set every `seed` and `random_state` of an estimator, nested ones too."""
+    if hasattr(method, "get_params"):
+        names = [name for name in method.get_params() if name.rpartition("__")[2] in _SEED_NAMES]
+        method.set_params(**dict.fromkeys(names, seed))
+    else:
+        for name in _SEED_NAMES:
+            if hasattr(method, name):
+                setattr(method, name, seed)
+
+
+def seed_globals(seed: int) -> None:
+    """For methods that draw from the global generators. Ours take a seed."""
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
+
+
+_SEED_NAMES = ("seed", "random_state")

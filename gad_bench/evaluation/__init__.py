@@ -1,0 +1,1 @@
+"""Metrics and thresholds: arrays in, numbers out."""

@@ -1,0 +1,1 @@
+"""Folds, subsampling and contamination: indices in, indices out."""
