@@ -1,0 +1,1 @@
+"""Embedders turn each sample into a vector: `fit`, then `transform`."""

@@ -1,0 +1,3 @@
+# Nitroaromatic molecules; ships with GraKeL, so it needs no download
+_target_: gad_bench.data.tu.load_mutag
+anomaly: -1

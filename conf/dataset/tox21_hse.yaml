@@ -1,0 +1,7 @@
+# Molecules in the Tox21 HSE assay, with the official split (TUDataset)
+_target_: gad_bench.data.tu.load_official_split
+archive: Tox21_HSE
+anomaly: 1
+settings:
+  glocalkd_lr: 1e-5
+  glocalkd_batch_size: 2000

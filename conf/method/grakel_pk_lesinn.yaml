@@ -1,0 +1,15 @@
+# GraKeL's propagation kernel, then LESINN
+_target_: baselines.two_step.TwoStep
+embedder:
+  _target_: baselines.embedders.grakel_kernel.GrakelKernel
+  attributes: false
+  landmarks: 2000
+  kernel:
+    _target_: grakel.kernels.Propagation
+    normalize: true
+    t_max: 5
+scorer:
+  _target_: baselines.scorers.lesinn.LESINN
+  n_subsets: 50
+  subset_size: 8
+cost: 200

@@ -1,0 +1,15 @@
+# GraKeL's Weisfeiler-Lehman kernel, then LESINN
+_target_: baselines.two_step.TwoStep
+embedder:
+  _target_: baselines.embedders.grakel_kernel.GrakelKernel
+  attributes: false
+  landmarks: 2000
+  kernel:
+    _target_: grakel.kernels.WeisfeilerLehman
+    normalize: true
+    n_iter: 5
+scorer:
+  _target_: baselines.scorers.lesinn.LESINN
+  n_subsets: 50
+  subset_size: 8
+cost: 30

@@ -1,0 +1,11 @@
+# Weisfeiler-Lehman kernel, then Isolation Forest
+_target_: baselines.two_step.TwoStep
+embedder:
+  _target_: baselines.embedders.wl.WeisfeilerLehman
+  rounds: 5
+  landmarks: 2000
+scorer:
+  _target_: pyod.models.iforest.IForest
+  n_estimators: 100
+  max_samples: auto  # 256, or all there are
+cost: 5

@@ -1,0 +1,1 @@
+"""Lightning modules, their shared layers and the one Trainer call."""

@@ -1,0 +1,129 @@
+"""The one Trainer call, and the one way to run a fitted network."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from pytorch_lightning import Callback, LightningDataModule, Trainer
+from pytorch_lightning.plugins.environments import LightningEnvironment
+
+from gad_bench.core.context import current_context
+from gad_bench.core.errors import InputError
+from gad_bench.core.hashing import derive_seed
+from gad_bench.models.callbacks import KeepBestEpoch, LossCurve, Resumable
+from gad_bench.models.network import Network, seeded
+
+EpochBatches = Callable[[np.random.Generator], Iterable[Any]]
+
+
+def train(
+    network: Network,
+    batches: EpochBatches,
+    *,
+    epochs: int,
+    seed: int,
+    clip_norm: float | None = None,
+    validation: Sequence[Any] | None = None,
+    patience: int | None = None,
+) -> None:
+    """Fit `network` on the batches that `batches(rng)` gives for each epoch.
+
+    With `validation` batches, which must come from the training data, the epoch of the lowest loss on them
+    is kept, and the fit stops after `patience` epochs without a lower one. Each epoch is seeded afresh, so
+    a fit that resumes from a checkpoint ends exactly as an unbroken one.
+    """
+    context = current_context()
+    context.trainings += 1
+    curve = LossCurve()
+    callbacks: list[Callback] = [curve]
+    if validation:
+        callbacks.append(KeepBestEpoch(validation, patience, seed))
+    checkpoint = None
+    if context.checkpoint_folder:
+        resumable = Resumable(context.checkpoint_folder / f"{context.trainings}.ckpt", context)
+        callbacks.append(resumable)
+        checkpoint = resumable.intact_checkpoint()
+    device = compute_device()
+    with _quiet_lightning(), seeded(seed):
+        Trainer(
+            accelerator=device.type,
+            devices=1 if device.index is None else [device.index],
+            max_epochs=epochs,
+            gradient_clip_val=clip_norm,
+            callbacks=callbacks,
+            reload_dataloaders_every_n_epochs=1,
+            plugins=[LightningEnvironment()],  # a Slurm job is not a distributed run
+            logger=False,
+            enable_checkpointing=False,
+            enable_progress_bar=False,
+            enable_model_summary=False,
+        ).fit(network.train(), datamodule=_Epochs(batches, seed), ckpt_path=checkpoint, weights_only=True)
+    network.eval()
+    context.losses.extend(curve.losses)
+
+
+def shuffled(batches: Sequence[Any]) -> EpochBatches:
+    """Batches that were drawn once, in a new order each epoch."""
+    return lambda rng: (batches[index] for index in rng.permutation(len(batches)))
+
+
+def draw_batches(count: int, batch_size: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """A shuffle of 0..count-1, cut into batches. The last may be smaller."""
+    return np.split(rng.permutation(count), range(batch_size, count, batch_size))
+
+
+def infer(network: Network, compute: Callable[[Any], Any], batches: Iterable[Any]) -> list[Any]:
+    """`compute` on each batch, without gradients and in evaluation mode. Results come back on the CPU."""
+    device, home, was_training = compute_device(), network.device, network.training
+    network.to(device).eval()
+    try:
+        with torch.no_grad():
+            results = (compute(network.transfer_batch_to_device(batch, device, 0)) for batch in batches)
+            return [_to_cpu(result) for result in results]
+    finally:
+        network.to(home).train(was_training)
+
+
+def compute_device() -> torch.device:
+    name = current_context().device
+    if name.startswith("cuda") and not torch.cuda.is_available():
+        raise InputError(f"device={name}, but torch finds no GPU. Use device=cpu or device=auto.")
+    return torch.device(("cuda" if torch.cuda.is_available() else "cpu") if name == "auto" else name)
+
+
+def _to_cpu(result: Any) -> Any:
+    return tuple(part.cpu() for part in result) if isinstance(result, tuple) else result.cpu()
+
+
+class _Epochs(LightningDataModule):
+    def __init__(self, batches: EpochBatches, seed: int) -> None:
+        super().__init__()
+        self.batches, self.seed = batches, seed
+
+    def train_dataloader(self) -> "_Epochs":
+        return self
+
+    def __iter__(self) -> Iterator[Any]:
+        assert self.trainer
+        seed = derive_seed(self.seed, self.trainer.current_epoch)
+        torch.manual_seed(seed)
+        return iter(self.batches(np.random.default_rng(seed)))
+
+
+@contextmanager
+def _quiet_lightning() -> Iterator[None]:
+    loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
+    levels = [logger.level for logger in loggers]
+    try:
+        for logger in loggers:
+            logger.setLevel(logging.ERROR)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric|copyreg")
+            yield
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)

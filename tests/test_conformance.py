@@ -1,0 +1,25 @@
+"""One test for every shipped detector, generated from conf/method."""
+
+import pytest
+
+from gad_bench.catalog import build_method, descriptions, load_config
+from gad_bench.testing import check_detector
+
+DETECTORS = [
+    name for name in descriptions("method") if load_config("method", name).get("task") != "classification"
+]
+MOST_EPOCHS = 30
+
+
+def shipped_detector(name):
+    """As its config has it, with a long training cut short."""
+    detector = build_method(load_config("method", name))
+    epochs = {key: value for key, value in detector.get_params().items() if key.endswith("epochs")}
+    return detector.set_params(**{key: min(value, MOST_EPOCHS) for key, value in epochs.items()})
+
+
+@pytest.mark.parametrize("name", DETECTORS)
+def test_detector_conforms(name):
+    detector = shipped_detector(name)
+    assert detector.detects or name == "glocalkd_padded"
+    check_detector(detector)
