@@ -1,0 +1,3 @@
+from gad_bench.cli import main
+
+main()

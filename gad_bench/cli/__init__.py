@@ -1,0 +1,45 @@
+"""The `gad-bench` command. Each subcommand imports what it needs, so that help and lists are instant."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from gad_bench.cli.options import call_with_options
+from gad_bench.core.errors import InputError, require_choice
+from gad_bench.core.text import printable
+
+# Name: the module here and its function, whose arguments are the command's options.
+COMMANDS = {
+    "run": ("sweeps", "run", "Run methods on datasets, and report"),
+    "report": ("sweeps", "report", "Write a sweep's tables and significance tests"),
+    "status": ("sweeps", "status", "Show what a sweep has done, failed and left"),
+    "sync": ("sweeps", "sync", "Copy to MLflow whatever it is missing"),
+    "ui": ("sweeps", "ui", "Open MLflow's page on this machine"),
+    "list": ("listing", "list_options", "List the datasets, methods and experiments"),
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if name in ("-h", "--help", "help"):
+        print("usage: gad-bench COMMAND [KEY=VALUE ...]\n")
+        print("\n".join(f"  {command:8}{summary}" for command, (_, _, summary) in COMMANDS.items()))
+        print("\nTry: gad-bench run -m experiment=quickstart\nMore: gad-bench COMMAND --help")
+        return
+    try:
+        require_choice("command", name, COMMANDS)
+        module, function, _ = COMMANDS[name]
+        command = getattr(import_module(f"{__name__}.{module}"), function)
+        if name == "run":  # Hydra reads its arguments
+            command(rest)
+        else:
+            call_with_options(name, command, rest)
+    except InputError as error:
+        sys.exit(printable(f"error: {error}"))
+    except BrokenPipeError:  # as after `| head`
+        sys.exit(1)
+    except OSError as error:
+        sys.exit(printable(f"error: {error}. Once that is mended, the same command carries on."))
+    except KeyboardInterrupt:
+        print("\nStopped. The same command carries on from here.", file=sys.stderr)
+        sys.exit(130)

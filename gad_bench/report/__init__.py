@@ -1,0 +1,1 @@
+"""From the rows of results.csv to tables, significance tests and figures."""

@@ -1,0 +1,1 @@
+"""Plans, runs, stores and logs the trials of a sweep."""

@@ -1,0 +1,66 @@
+"""From Hydra's grid of overrides to planned cells."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
+
+from gad_bench.core.errors import InputError
+from gad_bench.core.hashing import digest
+from gad_bench.protocols.protocol import Protocol
+from gad_bench.runner.cell import Cell, Settings
+from gad_bench.runner.config_errors import explained
+from gad_bench.runner.planning import Planner, normalised_protocol
+from gad_bench.runner.supervisor import Resources
+
+Compose = Callable[[Sequence[str]], DictConfig]
+# They say where and how a sweep runs, so they take one value and are no part of a cell.
+RUN_KEYS = {"root", "sweep", "dry_run", "workers", *(field.name for field in fields(Resources))}
+
+
+def plan_grid(grid: Sequence[Sequence[str]], compose: Compose, master: DictConfig) -> list[Cell]:
+    for override in {override for overrides in grid for override in overrides} - set(grid[0]):
+        if _key(override) in RUN_KEYS:
+            raise InputError(f"{_key(override)} takes one value: it cannot be swept.")
+    config_dirs = [s.path for s in master.hydra.runtime.config_sources if s.provider == "command-line"]
+    import_paths = [str(path) for d in map(Path, config_dirs) for path in (d, d / "method", d.parent)]
+    import_paths.append(str(Path.cwd()))
+    sys.path += [path for path in import_paths if path not in sys.path]
+    flags = [f"--config-dir={folder}" for folder in config_dirs]
+
+    asked = [_settings(overrides, compose) for overrides in grid]
+    planner, planned = Planner(), {}
+    # Dataset by dataset, so that each is loaded once.
+    for index in sorted(range(len(grid)), key=lambda index: digest(asked[index][0].dataset_config)):
+        own = [override for override in grid[index] if _key(override) not in {*RUN_KEYS, "folds"}]
+        cell = planner.plan(*asked[index])
+        own = own or [f"method={cell.settings.method}"]
+        planned[index] = replace(cell, overrides=[*flags, *own], import_paths=import_paths)
+    cells: dict[str, Cell] = {}
+    for _, cell in sorted(planned.items()):  # `folds=0,1` or `seed=0,0` name one cell twice
+        earlier = cells.get(cell.id, cell)
+        cells[cell.id] = replace(cell, folds=sorted({*earlier.folds, *cell.folds}))
+    return list(cells.values())
+
+
+def _settings(overrides: Sequence[str], compose: Compose) -> tuple[Settings, Any]:
+    with explained(overrides, compose):
+        config = compose(overrides)
+        choices = config.hydra.runtime.choices
+        names = ["dataset", "method", "seed", "folds", *(field.name for field in fields(Protocol))]
+        values = {name: _plain(config[name]) for name in names}
+    dataset, method, seed, folds = (values.pop(name) for name in names[:4])
+    return Settings(
+        choices.dataset, dataset, choices.method, method, normalised_protocol(values), seed
+    ), folds
+
+
+def _plain(value: Any) -> Any:
+    return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
+
+
+def _key(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")

@@ -1,0 +1,20 @@
+"""The Hydra job: the folds of one cell, wherever the launcher puts it."""
+
+from dataclasses import fields
+
+from omegaconf import DictConfig
+
+from gad_bench.runner.supervisor import Resources, supervisor
+from gad_bench.runner.sweep_folder import SweepFolder
+
+
+def resources_of(config: DictConfig) -> Resources:
+    return Resources(**{field.name: config[field.name] for field in fields(Resources)})
+
+
+def run_job(config: DictConfig) -> None:
+    sweep = SweepFolder(str(config.root), str(config.sweep))
+    # The plan's settings, and not this config's: a YAML file may have been edited since.
+    cell = sweep.cell(config.cell)
+    for fold in config.folds:
+        supervisor(resources_of(config)).run(cell, fold, sweep.store)

@@ -1,0 +1,62 @@
+"""A sweep's trials as the rows of results.csv."""
+
+from collections import defaultdict
+from typing import Any
+
+import pandas as pd
+
+from gad_bench.runner.cell import Cell
+from gad_bench.runner.sweep_folder import SweepFolder
+
+
+def sweep_rows(sweep: SweepFolder, cells: list[Cell]) -> tuple[pd.DataFrame, dict[str, list[Any]]]:
+    """One row for each trial that has ended, and the distinct things that they were made with."""
+    shown, rows = _settings_to_show(cells), []
+    made_with: dict[str, list[Any]] = {"commit": [], "hardware": [], "versions": []}
+    for cell in cells:
+        settings, flat = cell.settings, cell.settings.flat()
+        keys = shown["dataset", cell.dataset_name] | shown["method", settings.method]
+        for record in sweep.ended_trials(cell):
+            rows.append(
+                {
+                    "dataset": cell.dataset_name,
+                    "method": settings.method,
+                    **settings.protocol,
+                    **{key: str(flat.get(key)) for key in sorted(keys)},
+                    "seed": settings.seed,
+                    "fold": record["fold"],
+                    "status": record["status"],
+                    **record.get("metrics", {}),
+                    **dict.fromkeys(["fit_seconds", "score_seconds"]),
+                    **record.get("timings", {}),
+                    **record.get("facts", {}),
+                    **cell.dataset_facts,
+                    "task": settings.task,
+                    "n_folds": len(cell.trials),
+                    "code_version": cell.code_version,
+                    "data_hash": cell.data_hash,
+                    "split_hash": record.get("split_hash"),
+                    "commit": record["commit"],
+                    "trial": record["key"],
+                    "error": record.get("error"),
+                }
+            )
+            for name, values in made_with.items():
+                if record[name] not in values:
+                    values.append(record[name])
+    return pd.DataFrame(rows), made_with
+
+
+def _settings_to_show(cells: list[Cell]) -> dict[tuple[str, str], set[str]]:
+    """For each dataset and method, its settings that were overridden, or that differ within a table cell."""
+    shown: dict[tuple[str, str], set[str]] = defaultdict(set)
+    first_seen: dict[tuple[str, str], dict[str, Any]] = {}
+    for cell in cells:
+        flat, owners = cell.settings.flat(), {"dataset": cell.dataset_name, "method": cell.settings.method}
+        first = first_seen.setdefault((cell.dataset_name, cell.settings.method), flat)
+        for key in flat.keys() | first.keys():
+            is_set = any(key == name or key.startswith(f"{name}.") for name in cell.overridden)
+            if (is_set or flat.get(key) != first.get(key)) and key != "method.cost":
+                group = key.partition(".")[0]
+                shown[group, owners[group]].add(key)
+    return shown

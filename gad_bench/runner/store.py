@@ -1,0 +1,74 @@
+"""The trial store: one folder per finished trial, named by its key."""
+
+import time
+from pathlib import Path
+
+from filelock import BaseFileLock
+
+from gad_bench.core.files import Arrays, lock, read_arrays, remove, write_arrays
+from gad_bench.core.hashing import digest
+from gad_bench.runner.records import Record, read_record, write_record
+
+SETTLED = ("ok", "skipped")
+"""Trials of any other status are tried again by the next run."""
+
+
+class TrialStore:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def folder(self, key: str) -> Path:
+        return self.root / "trials" / key
+
+    def workspace(self, key: str) -> Path:
+        """Holds a running trial's checkpoints, and its result until that is whole."""
+        return self.root / "work" / "running" / key
+
+    def lock(self, key: str) -> BaseFileLock:
+        """Held while a trial runs, so that two sweeps in one root never both compute it."""
+        return lock(self.workspace(key))
+
+    def read(self, key: str) -> Record | None:
+        """The trial's record, or None if it has not ended or any of its files is damaged."""
+        record = read_record(self.folder(key) / "trial.json")
+        if record is None or record["key"] != key:
+            return None
+        if record["status"] == "ok" and record["outputs_checksum"] != _checksum(self.folder(key)):
+            return None
+        return record
+
+    def is_settled(self, key: str) -> bool:
+        record = self.read(key)
+        return record is not None and record["status"] in SETTLED
+
+    def outputs(self, key: str) -> Arrays | None:
+        return read_arrays(self.folder(key) / "outputs.npz")
+
+    def write(self, record: Record, outputs: Arrays | None = None) -> None:
+        """The caller holds the trial's lock."""
+        key = record["key"]
+        staging = self.workspace(key) / "result"
+        remove(staging)
+        if outputs is not None:
+            write_arrays(staging / "outputs.npz", outputs)
+        ending = {"outputs_checksum": _checksum(staging), "finished_at": time.time()}
+        write_record(staging / "trial.json", record | ending)
+        self.folder(key).parent.mkdir(exist_ok=True)
+        remove(self.folder(key))
+        staging.rename(self.folder(key))
+        if record["status"] in SETTLED:  # after a timeout, the next try goes on from the checkpoint
+            remove(self.workspace(key))
+
+    def clear_unsettled(self, key: str) -> None:
+        """Forget a failed or damaged trial that is about to be run again."""
+        if self.folder(key).exists():
+            with self.lock(key):
+                if not self.is_settled(key):
+                    remove(self.folder(key))
+
+
+def _checksum(folder: Path) -> str | None:
+    try:
+        return digest((folder / "outputs.npz").read_bytes())
+    except FileNotFoundError:
+        return None

@@ -1,0 +1,87 @@
+"""A sweep, from the submitting process: plan, launch what is not finished, and report."""
+
+import math
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import psutil
+from joblib import cpu_count
+from omegaconf import DictConfig
+
+from gad_bench.core.errors import InputError, require_count
+from gad_bench.core.hashing import digest
+from gad_bench.runner.cell import Cell
+from gad_bench.runner.finish import finish_sweep
+from gad_bench.runner.grid import Compose, plan_grid
+from gad_bench.runner.job import resources_of
+from gad_bench.runner.monitor import monitored
+from gad_bench.runner.overrides import quoted
+from gad_bench.runner.planning import check_method
+from gad_bench.runner.status import describe_cells, describe_failures
+from gad_bench.runner.sweep_folder import SweepFolder
+from gad_bench.runner.tracking import Tracker
+
+Launch = Callable[[list[list[str]], int], None]
+"""Runs jobs, each a list of overrides, on that many workers where the launcher is local."""
+_GB_PER_WORKER = 3
+
+
+def run_sweep(master: DictConfig, grid: Sequence[Sequence[str]], compose: Compose, launch: Launch) -> None:
+    name = master.sweep if master.sweep is not None else master.hydra.runtime.choices.experiment or "adhoc"
+    sweep, resources = SweepFolder(str(master.root), str(name)), resources_of(master)
+    workers = _affordable_workers(resources.threads) if master.workers is None else master.workers
+    require_count(workers=workers)
+    cells = plan_grid(grid, compose, master)
+    left = [replace(c, folds=[f for f in c.folds if not sweep.store.is_settled(c.trials[f])]) for c in cells]
+    left = [cell for cell in left if cell.folds]
+    for settings in {digest(cell.settings.method_config): cell.settings for cell in left}.values():
+        check_method(settings)
+    if master.dry_run:
+        print(describe_cells(cells, sweep.store))
+        return
+
+    sweep.add(cells)
+    keys = [key for cell in left for key in cell.keys]
+    total = sum(len(cell.folds) for cell in cells)
+    print(
+        f"Sweep {sweep.name}: {total - len(keys)} of {total} trials are finished, {len(keys)} to run.",
+        file=sys.stderr,
+    )
+    tracker = Tracker(sweep)
+    if left:
+        for key in keys:
+            sweep.store.clear_unsettled(key)
+        jobs = [_job_overrides(job, master, sweep) for job in _longest_first(left, workers)]
+        with monitored(sweep, left, tracker):
+            launch(jobs, min(workers, len(jobs)))
+    print(finish_sweep(sweep, tracker))
+    if failures := describe_failures(cells, sweep.store):
+        raise SystemExit(failures)
+    records = [record for cell in cells for record in sweep.ended_trials(cell)]
+    if all(record["status"] == "skipped" for record in records):
+        raise InputError(f"Nothing was measured: {records[0]['error']}. See gad-bench list for the methods.")
+
+
+def _affordable_workers(threads: int) -> int:
+    by_memory = psutil.virtual_memory().total // (_GB_PER_WORKER * 2**30)
+    return max(1, min(cpu_count() // threads, by_memory))
+
+
+def _longest_first(cells: list[Cell], workers: int) -> list[Cell]:
+    """A job is a cell. One that would keep the other workers waiting is split into its folds."""
+    fair_share = math.fsum(cell.cost * len(cell.folds) for cell in cells) / workers
+    jobs: list[Cell] = []
+    for cell in sorted(cells, key=lambda cell: -cell.cost):
+        is_long = workers > 1 and cell.cost * len(cell.folds) > fair_share / 2
+        jobs += [replace(cell, folds=[fold]) for fold in cell.folds] if is_long else [cell]
+    return jobs
+
+
+def _job_overrides(job: Cell, master: DictConfig, sweep: SweepFolder) -> list[str]:
+    own = [override for override in job.overrides if not override.startswith("--")]
+    resources = [
+        f"{key}={'null' if value is None else value}" for key, value in vars(resources_of(master)).items()
+    ]
+    where = [f"root={quoted(str(sweep.root))}", f"sweep={quoted(sweep.name)}", f"+cell={quoted(job.id)}"]
+    return [*own, *resources, *where, f"folds={job.folds}"]

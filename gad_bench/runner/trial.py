@@ -1,0 +1,106 @@
+"""Run one trial in this process, and store how it ended."""
+
+import errno
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from gad_bench.core.context import RunContext, use_context
+from gad_bench.core.detector import seed_globals, seed_method
+from gad_bench.core.errors import InputError
+from gad_bench.core.files import Arrays
+from gad_bench.core.hashing import digest
+from gad_bench.protocols.protocol import Protocol
+from gad_bench.runner.cell import Cell
+from gad_bench.runner.planning import Planner
+from gad_bench.runner.records import Record
+from gad_bench.runner.store import TrialStore
+from gad_bench.runner.trial_record import trial_record, trial_seed
+from gad_bench.tasks import load_task
+
+
+def run_trial(
+    cell: Cell,
+    fold: int,
+    make_method: Callable[[], Any],
+    planner: Planner,
+    store: TrialStore,
+    context: RunContext,
+    on_start: Callable[[], None] = lambda: None,
+) -> None:
+    """The caller holds the trial's lock. `on_start` is called once the method and the data are loaded."""
+    context.embedding_folder = store.root / "work" / "embeddings"
+    context.checkpoint_folder = store.workspace(cell.trials[fold])
+    outputs = None
+    try:
+        with use_context(context):
+            record, outputs = _measure(cell, fold, make_method, planner, context, on_start)
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise  # no fault of the method, and every later trial would meet it too
+        status = "out_of_memory" if _is_out_of_memory(error) else "failed"
+        message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        record = trial_record(cell, fold, status, error=message, traceback=traceback.format_exc())
+    store.write(record, outputs)
+
+
+def _measure(
+    cell: Cell,
+    fold: int,
+    make_method: Callable[[], Any],
+    planner: Planner,
+    context: RunContext,
+    on_start: Callable[[], None],
+) -> tuple[Record, Arrays | None]:
+    settings, seed = cell.settings, trial_seed(cell, fold)
+    dataset, splits = planner.load(settings)
+    if dataset.digest != cell.data_hash:
+        raise InputError("The dataset has changed since the sweep was planned. Run the command again.")
+    seed_globals(seed)  # a constructor may draw numbers
+    method, task, kind = make_method(), load_task(settings.task), dataset.samples.kind
+    if not splits or kind not in getattr(method, "kinds", (kind,)):
+        return trial_record(cell, fold, "skipped", error=f"{settings.method} does not take {kind}"), None
+    seed_method(method, seed)
+    seed_globals(seed)  # again, since building the method may be what imports torch
+    split, timings = splits[fold], dict.fromkeys(["fit_seconds", "score_seconds", "cpu_seconds"], 0.0)
+    train, test = dataset.samples.take(split.train), dataset.samples.take(split.test)
+    on_start()
+    with _timed("fit_seconds", timings, context):
+        task.fit(method, train, dataset.labels[split.train])
+    with _timed("score_seconds", timings, context):
+        outputs = task.predict(method, test)
+    metrics, truth = task.judge(outputs, dataset, split, Protocol(**settings.protocol))
+    record = trial_record(
+        cell,
+        fold,
+        "ok",
+        metrics={name: float(value) for name, value in metrics.items() if np.isfinite(value)},
+        timings=timings,
+        facts={name: np.asarray(value).item() for name, value in split.facts.items()},
+        losses=context.losses,
+        split_hash=digest(split.train, split.test),
+        device=context.device,
+    )
+    return record, {"ids": test.ids, **outputs, **truth}
+
+
+@contextmanager
+def _timed(name: str, timings: dict[str, float], context: RunContext) -> Iterator[None]:
+    context.borrowed_seconds = context.waited_seconds = 0.0
+    started, cpu_started = time.perf_counter(), time.process_time()
+    yield
+    timings[name] = time.perf_counter() - started + context.borrowed_seconds - context.waited_seconds
+    timings["cpu_seconds"] += time.process_time() - cpu_started + context.borrowed_seconds
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    # Torch raises a plain RuntimeError on the CPU, and its own class on a GPU.
+    return (
+        isinstance(error, MemoryError)
+        or type(error).__name__ == "OutOfMemoryError"
+        or "can't allocate memory" in str(error)
+    )
