@@ -1,0 +1,13 @@
+"""Figures. The module named after a task, if there is one, adds that task's own:
+
+    def figures(comparison: Comparison, outputs: Outputs | None) -> Iterator[tuple[str, Figure]]
+
+Importing matplotlib takes longer than a small report, so a module here is imported only to draw.
+"""
+
+from collections.abc import Callable
+
+from gad_bench.core.files import Arrays
+
+Outputs = Callable[[str], Arrays | None]
+"""A trial's stored arrays, by the key in its row's `trial` column."""
