@@ -1,0 +1,80 @@
+"""The bridge: a trace as a graph of its calls, so that any graph detector can score it."""
+
+from functools import reduce
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import clone
+
+from gad_bench.core.detector import Detector
+from gad_bench.core.graphs import Graphs
+from gad_bench.core.traces import Calls, Traces
+
+CODE_BITS = 32
+
+
+class OnCallGraphs(Detector):
+    """A graph detector that takes traces."""
+
+    kinds: ClassVar[tuple[str, ...]] = ("traces",)
+
+    def __init__(self, detector: Any) -> None:
+        self.detector = detector
+
+    @property
+    def detects(self) -> tuple[str, ...]:
+        return tuple(getattr(self.detector, "detects", super().detects))
+
+    def fit(self, samples: Traces) -> Self:
+        self.detector_ = clone(self.detector, safe=False)
+        self.detector_.fit(call_graphs(samples))
+        return self
+
+    def decision_function(self, samples: Traces) -> np.ndarray:
+        return np.asarray(self.detector_.decision_function(call_graphs(samples)))
+
+    def part_scores(self, samples: Traces) -> np.ndarray | None:
+        """Every call has the score of its API's node."""
+        scores = []
+        for chunk in samples.chunks():
+            by_node = getattr(self.detector_, "part_scores", lambda _: None)(call_graphs(chunk))
+            if by_node is None:
+                return None
+            scores.append(by_node[_nodes(chunk, chunk.calls())[1]])
+        return np.concatenate(scores)
+
+
+def call_graphs(traces: Traces) -> Graphs:
+    """A node for each API that a trace calls, and an edge where one follows another in a thread.
+
+    A node's label is a hash of its name. Its attributes, for networks that read no labels, are `CODE_BITS`
+    bits of that hash and the logarithm of its number of calls. Neither needs a vocabulary.
+    """
+    parts = [_graphs(chunk) for chunk in traces.chunks()]
+    while len(parts) > 1:  # in pairs, so that a node is copied log(parts) times
+        parts = [reduce(Graphs.concatenate, parts[start : start + 2]) for start in range(0, len(parts), 2)]
+    return parts[0]
+
+
+def _nodes(traces: Traces, calls: Calls) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's trace x len(names) + API, and each call's node."""
+    return np.unique(calls.traces * len(traces.names) + calls.apis, return_inverse=True)
+
+
+def _graphs(traces: Traces) -> Graphs:
+    calls = traces.calls()
+    nodes, node_of_call = _nodes(traces, calls)
+    owners, apis = np.divmod(nodes, len(traces.names))
+    order, starts_thread = calls.by_thread()
+    walk, follows = node_of_call[order], ~starts_thread[1:]
+    bits = traces.name_codes[:, None] >> np.arange(CODE_BITS, dtype=np.uint64) & np.uint64(1)
+    unit_codes = (2.0 * bits - 1) / np.sqrt(CODE_BITS)
+    return Graphs.from_edges(
+        np.bincount(owners),
+        walk[:-1][follows],
+        walk[1:][follows],
+        ids=traces.ids,
+        node_ids=traces.names[apis],
+        node_labels=traces.name_codes.view(np.int64)[apis],
+        node_attributes=np.column_stack([unit_codes[apis], np.log(np.bincount(node_of_call))]).astype("f4"),
+    )

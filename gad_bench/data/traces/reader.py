@@ -1,0 +1,126 @@
+"""From a trace file of either layout to a memory-mapped store."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, TextIO
+
+import numpy as np
+import pyarrow as pa
+
+from gad_bench.core.errors import InputError
+from gad_bench.core.traces import MAX_NAMES, MAX_THREADS, Traces, pack_calls
+from gad_bench.data.locate import cache_folder
+from gad_bench.data.tables import Header, find_header
+from gad_bench.data.traces.call_log import CallLog
+from gad_bench.data.traces.rows import Rows, Seen
+from gad_bench.data.traces.sorting import ExternalSort
+from gad_bench.data.traces.source import display_name, open_text, read_line
+from gad_bench.data.traces.trace_rows import call_columns, trace_blocks
+
+REQUIRED = {"file_id": ["file_id", "trace_id", "sample_id", "sha256", "sha1", "md5", "hash", "file", "id"]}
+OPTIONAL = {
+    "label": ["label", "labels", "class", "family", "malware"],
+    "api": ["api", "api_name", "api_call", "call"],
+    "tid": ["tid", "thread_id", "thread"],
+    "index": ["index", "call_index"],
+    "calls": ["calls", "api_calls", "apis", "sequence", "api_sequence", "trace"],
+}
+
+
+def read_traces(path: str | Path) -> tuple[Traces, np.ndarray | None]:
+    """A file's traces, in order of first appearance, and their labels if it has any. `-` is standard input.
+
+    The store is a temporary file that goes away with the traces.
+    """
+    with _temporary_file() as store:
+        return write_store(path, store)
+
+
+def holds_traces(path: Path) -> bool:
+    """Whether the file has the header of either layout."""
+    try:
+        with open_text(path) as text:
+            header = _header(path, text)
+    except InputError:
+        return False
+    return bool({"api", "calls"} & header.roles.keys() or call_columns(header))
+
+
+def write_store(path: str | Path, store: IO[bytes]) -> tuple[Traces, np.ndarray | None]:
+    """`read_traces`, into an empty file that is open for reading and writing."""
+    name, seen = display_name(path), Seen()
+    with _temporary_file() as spill:
+        sort = ExternalSort(spill)
+        with open_text(path) as text:
+            for rows in _blocks(name, text, seen):
+                if len(seen.apis.numbers) > MAX_NAMES:
+                    raise InputError(
+                        f"{name} has over {MAX_NAMES:,} different API names. Leave the calls' arguments out."
+                    )
+                sort.add(rows)
+        if not seen.ids:
+            raise InputError(f"{name} has a header and no rows. Add the data.")
+        names, ranks = np.unique(seen.apis.values(), return_inverse=True)
+        starts, lengths = np.zeros((2, len(seen.ids)), np.int64)
+        checksum, written = hashlib.sha256(), 0
+        for rows in sort.sorted_parts(ranks.astype(np.int32)):
+            firsts = np.flatnonzero(np.diff(rows.files, prepend=-1))
+            files = rows.files[firsts]
+            starts[files], lengths[files] = written + firsts, np.diff(firsts, append=len(rows.files))
+            threads = _thread_numbers(rows, firsts, lengths[files])
+            if threads.max() >= MAX_THREADS:
+                file_id = seen.ids[rows.files[threads.argmax()]]
+                raise InputError(f"{name}: file id {file_id!r} has over {MAX_THREADS:,} threads. Split it.")
+            joins = np.append(False, rows.indices[1:] == rows.indices[:-1])
+            joins[firsts] = False
+            packed = pack_calls(rows.apis, threads, joins)
+            store.write(packed.data)
+            checksum.update(packed.data)
+            written += len(packed)
+    store.flush()
+    traces = Traces(
+        ids=np.array(seen.ids),
+        names=names,
+        starts=starts,
+        lengths=lengths,
+        store=map_store(store),
+        checksum=checksum.hexdigest(),
+    )
+    return traces, np.array(seen.labels) if seen.labels else None
+
+
+def map_store(file: IO[bytes] | Path) -> np.ndarray:
+    return np.memmap(file, "<u4", "r")  # type: ignore[arg-type]
+
+
+def _temporary_file() -> IO[bytes]:
+    # Beside the cache, since /tmp is often held in memory.
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    return tempfile.TemporaryFile(dir=cache_folder())
+
+
+def _header(name: Path, text: TextIO) -> Header:
+    return find_header(name, iter(lambda: read_line(name, text), ""), REQUIRED, OPTIONAL)
+
+
+def _blocks(name: Path, text: TextIO, seen: Seen) -> Iterator[Rows]:
+    header = _header(name, text)
+    if "api" in header.roles and "index" in header.roles:
+        roles = {role: column for role, column in header.roles.items() if role != "calls"}
+        return CallLog(name, header._replace(roles=roles), seen).blocks(text)
+    if "api" not in header.roles and ("calls" in header.roles or call_columns(header)):
+        return trace_blocks(name, header, seen, text)
+    raise InputError(
+        f"{name}, line {header.line + 1}: the header has {', '.join(n[:30] for n in header.names[:12])}. "
+        "A row for each call needs columns named api and index. A row for each trace needs one named "
+        "calls, or numbered ones."
+    )
+
+
+def _thread_numbers(rows: Rows, firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Each file's threads, numbered from 0 as they first appear."""
+    pairs = pa.array(rows.files.astype(np.int64) << 32 | rows.threads)
+    numbers: np.ndarray = pairs.dictionary_encode().indices.to_numpy()
+    return numbers - np.repeat(numbers[firsts], lengths)

@@ -1,0 +1,24 @@
+"""Class probabilities in the layout of the Tianchi contest: `file_id,prob0,prob1,...`."""
+
+import csv
+import io
+from pathlib import Path
+
+import numpy as np
+
+from gad_bench.core.files import write_text
+from gad_bench.core.text import spreadsheet_safe
+
+
+def write_submission(path: Path, ids: np.ndarray, classes: np.ndarray, probabilities: np.ndarray) -> None:
+    """A row for each id, and a column `prob<class>` for each class. Numbered classes come in numeric order."""
+    names = [str(name) for name in classes]
+    order = sorted(
+        range(len(names)), key=lambda i: (len(names[i]) if names[i].isdigit() else np.inf, names[i])
+    )
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["file_id", *(f"prob{names[column]}" for column in order)])
+    for file_id, row in zip(ids.tolist(), probabilities[:, order].tolist(), strict=True):
+        writer.writerow([spreadsheet_safe(file_id), *(f"{value:.9g}" for value in row)])
+    write_text(path, text.getvalue())
