@@ -27,6 +27,11 @@ class Graphs(Samples):
     attribute_names: np.ndarray | None = None
     node_ids: np.ndarray | None = None
     """One string per node, where the user's file names them."""
+    label_values: np.ndarray | None = None
+    label_names: np.ndarray | None = None
+    """The text of each of `label_values`, for showing a label that is no plain number."""
+    one_hot_width: int | None = None
+    """How many columns of a feature matrix the labels were read from."""
     padded_size: int | None = None
     """The size that a published protocol pads this dataset's graphs to."""
 

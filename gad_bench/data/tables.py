@@ -4,8 +4,11 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,13 +17,22 @@ import polars as pl
 
 from gad_bench.core.errors import InputError
 
-MAX_BYTES = 2 * 2**30
+MAX_BYTES = 2**30
 HEADER_LINES = 30
 """How far down a header may be."""
 SEPARATORS = ",\t;|"
 MISSING = ("", "na", "n/a", "nan", "null", "none", "#n/a", "-")
 Columns = Mapping[str, Sequence[str]]
 """For each role, the column names that may stand for it, best first."""
+
+_NUMBER = r"^[+-]?(\d*|[1-9]\d{{0,2}}([{group}]\d{{3}})+)([{mark}]\d*)?([eE][+-]?\d+)?$"
+_NOTATIONS = {".": _NUMBER.format(mark=".", group=","), ",": _NUMBER.format(mark=",", group=".")}
+"""For each decimal mark, a number that has it, with the other mark between thousands."""
+_SPACED_GROUPS = r"^[+-]?\d{1,3}([\s']\d{3})+([.,]\d*)?$"
+
+
+class FileColumn(str):
+    """A column's name in the file, which is never taken for the role that is spelled like it."""
 
 
 class Header(NamedTuple):
@@ -50,10 +62,10 @@ class Table:
 
     @property
     def other_columns(self) -> list[str]:
-        return [name for name in self.cells.columns if name not in self.header.roles.values()]
+        return [FileColumn(name) for name in self.cells.columns if name not in self.header.roles.values()]
 
     def column(self, role: str) -> pl.Series:
-        return self.cells[self.header.roles.get(role, role)]
+        return self.cells[role if isinstance(role, FileColumn) else self.header.roles.get(role, role)]
 
     def text(self, role: str) -> pl.Series:
         """A column that has a value in every row."""
@@ -65,13 +77,22 @@ class Table:
         """Float64, with NaN for a missing value where those are allowed."""
         column = self.column(role)
         values = column.cast(pl.Float64, strict=False)
-        if values.has_nulls():
+        # A file with decimal commas is seldom separated by commas, and there 1.200 may be a whole number.
+        if values.has_nulls() or (self.header.separator != "," and self._decimal_marks == {","}):
             values = self._in_plain_notation(column).cast(pl.Float64, strict=False)
         is_bad = ~values.is_finite().fill_null(False)
-        if allow_missing and is_bad.any():
-            is_bad &= ~column.str.to_lowercase().is_in(MISSING)
-        self.refuse(is_bad, column, "is not a number. Correct it.")
+        if is_bad.any():
+            if allow_missing:
+                is_bad &= ~column.str.to_lowercase().is_in(MISSING)
+            self.refuse(is_bad & (column != ""), column, "is not a finite number. Correct it.")
+            self.refuse(is_bad, column, "is empty. Fill in a number.")
         return values.to_numpy(writable=True)
+
+    def has_numbers(self, role: str) -> bool:
+        """Whether any cell is a number. A column with none holds text, and one with some has mistakes."""
+        text = _without_spaced_groups(self.column(role))
+        is_number = text.str.contains(_NOTATIONS["."]) | text.str.contains(_NOTATIONS[","])
+        return bool((is_number & text.str.contains(r"\d")).any())
 
     def refuse(self, is_bad: pl.Series, column: pl.Series, problem: str) -> None:
         """Raise for the first bad row, if there is one."""
@@ -84,21 +105,39 @@ class Table:
         return InputError(f"{self.path}, line {self.lines[row]}: {problem}")
 
     def _in_plain_notation(self, column: pl.Series) -> pl.Series:
-        """Undo decimal commas and digit grouping, where the column leaves no doubt which it has."""
-        text = column.str.replace_all("\u2212", "-").str.replace_all(r"[\s'](\d{3})", "$1")
-        with_comma = text.filter(text.str.contains(",", literal=True))
-        groups = with_comma.str.contains(r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$")
-        if not groups.all():
-            is_decimal = text.str.contains(r"^[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?([eE][+-]?\d+)?$")
-            converted = text.str.replace_all(".", "", literal=True).str.replace(",", ".")
-            mixed = text.str.contains(".", literal=True) & ~is_decimal
-            if mixed.any():  # the column has decimal points, so its commas stay, and are refused
-                return text
-            return converted.zip_with(is_decimal, text)
-        if not (text.str.contains(r"\.|,.*,").any()):
+        """Undo decimal commas and digit grouping, where the column or else the table leaves no doubt."""
+        text = _without_spaced_groups(column)
+        marks = _marks_shown(text) or self._decimal_marks
+        if len(marks) != 1:
             problem = "could have a decimal comma or a thousands separator. Write it with a point or neither."
-            self.refuse(text.str.contains(",", literal=True), column, problem)
-        return text.str.replace_all(",", "")
+            self.refuse(
+                text.str.contains(",", literal=True) & text.str.contains(_NOTATIONS[","]), column, problem
+            )
+        mark = "," if marks == {","} else "."
+        plain = text.str.replace_all("." if mark == "," else ",", "", literal=True).str.replace(",", ".")
+        return plain.zip_with(text.str.contains(_NOTATIONS[mark]), text)
+
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        """Those that the columns of numbers show. Ids and other text have no say."""
+        marks: set[str] = set()
+        for column in self.cells.iter_columns():
+            if column.str.contains("[.,]").any():
+                text = _without_spaced_groups(column.filter(~column.str.to_lowercase().is_in(MISSING)))
+                marks |= {mark for mark in _marks_shown(text) if text.str.contains(_NOTATIONS[mark]).all()}
+        return marks
+
+
+def _without_spaced_groups(column: pl.Series) -> pl.Series:
+    text = column.str.replace("\u2212", "-")
+    return text.str.replace_all(r"[\s']", "").zip_with(text.str.contains(_SPACED_GROUPS), text)
+
+
+def _marks_shown(text: pl.Series) -> set[str]:
+    """The decimal marks that some value proves, as 0.5 and 1,234,567 do, and 1,234 does not."""
+    with_point, with_comma = text.str.contains(_NOTATIONS["."]), text.str.contains(_NOTATIONS[","])
+    proofs = {".": with_point & ~with_comma, ",": with_comma & ~with_point}
+    return {mark for mark, is_proof in proofs.items() if is_proof.any()}
 
 
 def read_table(path: Path, required: Columns, optional: Columns | None = None) -> Table:
@@ -107,10 +146,16 @@ def read_table(path: Path, required: Columns, optional: Columns | None = None) -
 
 
 def read_text(path: Path) -> str:
-    try:
+    with _reading(path):
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_BYTES >> 30} GB for a table. Split it.")
         return path.read_text(encoding="utf-8-sig")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
     except OSError as error:
@@ -121,20 +166,30 @@ def read_text(path: Path) -> str:
 
 def parse_table(path: Path, text: str, required: Columns, optional: Columns | None = None) -> Table:
     """`read_table` for text that is already in memory. `path` is for messages."""
-    *top, rest = text.split("\n", HEADER_LINES)
-    header = find_header(path, top if len(top) == HEADER_LINES else [*top, rest], required, optional)
-    body = "\n".join([*top, rest][header.line + 1 :])
-    cells, lines = _parse_rows(path, body, header)
+    top = [line[0].removesuffix("\n") for line in itertools.islice(re.finditer(r".*\n?", text), HEADER_LINES)]
+    header = find_header(path, top, required, optional)
+    table = parse_rows(path, text[sum(len(line) + 1 for line in top[: header.line + 1]) :], header)
+    if not len(table):
+        raise InputError(f"{path} has a header and no rows. Add the data.")
+    return table
+
+
+def parse_rows(path: Path, body: str, header: Header) -> Table:
+    """The rows, if any, of the text that follows line `header.line`."""
+    cells, lines = _split_cells(path, body, header)
     cells = cells.select(pl.all().fill_null("").str.strip_chars())
     is_filled = cells.select(pl.any_horizontal(pl.all() != "")).to_series()
     # Files that were joined end to end repeat their header.
-    repeats = cells.select(pl.all_horizontal(pl.nth(i) == name for i, name in enumerate(header.names)))
-    keep = is_filled & ~repeats.to_series()
-    cells, lines = cells.filter(keep), lines[keep.to_numpy()]
-    if not len(lines):
-        raise InputError(f"{path} has a header and no rows. Add the data.")
-    named = {f"column_{index}": name for index, name in enumerate(header.names) if name}
-    return Table(path, header, cells.select(pl.col(key).alias(name) for key, name in named.items()), lines)
+    names = [pl.nth(index).str.strip_prefix("\ufeff") == name for index, name in enumerate(header.names)]
+    keep = is_filled & ~cells.select(pl.all_horizontal(names)).to_series()
+    named = (pl.nth(index).alias(name) for index, name in enumerate(header.names) if name)
+    return Table(path, header, cells.filter(keep).select(named), lines[keep.to_numpy()])
+
+
+def read_top(path: Path) -> list[str]:
+    """The lines in which a header can be, to tell what a file of any size holds."""
+    with _reading(path), path.open(encoding="utf-8-sig") as file:
+        return [file.readline(2**20).removesuffix("\n") for _ in range(HEADER_LINES)]
 
 
 def find_header(
@@ -162,7 +217,7 @@ def find_header(
             if required.keys() <= roles.keys():
                 _refuse_repeats(path, header)
                 return header
-            if nearest is None or (len(roles), len(by_key)) > (len(nearest.roles), len(nearest.names)):
+            if nearest is None or _likeness(header) > _likeness(nearest):
                 nearest = header
     if nearest is None or not any(nearest.names):
         raise InputError(f"{path} is empty. It needs a header and rows.")
@@ -171,13 +226,17 @@ def find_header(
     )
     has = ", ".join(name[:30] for name in nearest.names[:12])
     raise InputError(
-        f"{path} has no column named {missing}. Line {nearest.line + 1} has: {has}. Name the column."
+        f"{path} has no column named {missing}. Line {nearest.line + 1} has: {has}. Rename the column."
     )
 
 
 def column_key(name: str) -> str:
     """`Graph ID`, `graph_id` and `graphId` are one name."""
-    return re.sub(r"[\s_\-#]", "", name).casefold()
+    return re.sub(r"[\s_\-#]", "", unicodedata.normalize("NFC", name)).casefold()
+
+
+def _likeness(header: Header) -> tuple[int, int]:
+    return len(header.roles), sum(map(bool, header.names))
 
 
 def _refuse_repeats(path: Path | str, header: Header) -> None:
@@ -188,16 +247,14 @@ def _refuse_repeats(path: Path | str, header: Header) -> None:
         seen.add(column_key(name))
 
 
-def _parse_rows(path: Path, body: str, header: Header) -> tuple[pl.DataFrame, np.ndarray]:
+def _split_cells(path: Path, body: str, header: Header) -> tuple[pl.DataFrame, np.ndarray]:
     """The rows, as wide as the header, and their line numbers. Short rows end in empty cells."""
     width, first_line = len(header.names), header.line + 2
     schema = {f"column_{index}": pl.String for index in range(width)}
-    if '"' not in body:  # one line is one row, which Polars reads many times faster than the csv module
+    if _has_tidy_quotes(body, header.separator):  # Polars is many times faster than the csv module
         top = header.separator.join(schema) + "\n"
         try:
-            cells = pl.read_csv(
-                (top + body).encode(), separator=header.separator, schema=schema, quote_char=None
-            )
+            cells = pl.read_csv((top + body).encode(), separator=header.separator, schema=schema)
             return cells, np.arange(len(cells)) + first_line
         except pl.exceptions.ComputeError:
             pass  # a row is too long: its extra cells may be empty, or else the loop names it
@@ -216,3 +273,9 @@ def _parse_rows(path: Path, body: str, header: Header) -> tuple[pl.DataFrame, np
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: {error}. Check the quotes from there on.") from error
     return pl.DataFrame(rows, schema=schema, orient="row"), np.array(lines, np.int64)
+
+
+def _has_tidy_quotes(body: str, separator: str) -> bool:
+    """Quotes, if any, enclose whole cells and no line break, so that one line is one row."""
+    cell = f'(?:"(?:[^"\\n]|"")*"|[^"{separator}\\n]*)'
+    return '"' not in body or pl.Series([body]).str.contains(rf"\A{cell}(?:[{separator}\n]{cell})*\z").item()
