@@ -55,6 +55,7 @@ class Detection(Task):
         metrics = ranking_metrics(is_anomaly, outputs["scores"])
         if (sizes := dataset.samples.sizes) is not None:
             metrics["size_correlation"] = rank_correlation(outputs["scores"], sizes[split.test])
+            metrics["size_auroc"] = ranking_metrics(is_anomaly, sizes[split.test])["auroc"]
         return metrics, {"is_anomaly": is_anomaly}
 
 
