@@ -4,3 +4,6 @@ archive: AIDS
 anomaly: 0
 settings:
   glocalkd_lr: 1e-5
+  goodd_epochs: 400
+  goodd_clusters: 3
+  goodd_alpha: 1.0

@@ -2,3 +2,7 @@
 _target_: gad_bench.data.tu.load_published
 archive: BZR
 anomaly: {minority: 1, ubgold: -1}
+settings:
+  goodd_epochs: 400
+  goodd_clusters: 2
+  goodd_alpha: 0.8

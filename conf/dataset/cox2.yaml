@@ -2,3 +2,7 @@
 _target_: gad_bench.data.tu.load_published
 archive: COX2
 anomaly: {minority: 1, ubgold: -1}
+settings:
+  goodd_epochs: 150
+  goodd_clusters: 3
+  goodd_alpha: 0.4

@@ -4,3 +4,6 @@ archive: DHFR
 anomaly: -1
 settings:
   glocalkd_lr: 1e-5
+  goodd_epochs: 20
+  goodd_clusters: 2
+  goodd_alpha: 0.0

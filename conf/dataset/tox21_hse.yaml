@@ -5,3 +5,6 @@ anomaly: 1
 settings:
   glocalkd_lr: 1e-5
   glocalkd_batch_size: 2000
+  goodd_epochs: 300
+  goodd_clusters: 2
+  goodd_alpha: 0.2

@@ -1,0 +1,8 @@
+# SIGNET: contrast of a node view and an edge view, with an importance for each node
+_target_: gad_bench.models.signet.SIGNET
+width: 16
+depth: 5
+lr: 1e-2
+epochs: 500
+batch_size: 128
+cost: 100

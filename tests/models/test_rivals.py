@@ -1,0 +1,176 @@
+"""Each network against its plain PyG version on the same weights."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from torch_geometric.data import Batch
+
+from gad_bench.core.errors import InputError
+from gad_bench.core.graphs import Graphs
+from gad_bench.models.goodd import GOODD
+from gad_bench.models.ocgin import OCGIN
+from gad_bench.models.ocgtl import OCGTL
+from gad_bench.models.signet import SIGNET
+from gad_bench.testing.graphs import SCENARIO, collect, ring_with_branches, with_global_anomaly
+from tests.models.plain_rivals import PlainGOODD, PlainOCGIN, PlainOCGTL, PlainSIGNET, to_pyg
+
+RIVALS = [OCGIN, OCGTL, GOODD, SIGNET]
+
+
+def varied(seed):
+    """Graphs of many sizes, with twins, symmetric nodes, lone nodes, no edges and labels of their own."""
+    rng = np.random.default_rng(seed)
+    graphs = [ring_with_branches(rng) for _ in range(6)] + [with_global_anomaly(rng) for _ in range(2)]
+    star = ([(0, leaf) for leaf in range(1, 18)] + [(1, 2)], [seed + 3] + [1] * 17)
+    return Graphs.concatenate(collect([*graphs, graphs[0], star]), SCENARIO.awkward())
+
+
+@pytest.fixture(params=["labels", "degrees"])
+def graphs(request):
+    """To train on, and to score."""
+    return [g if request.param == "labels" else replace(g, node_labels=None) for g in (varied(0), varied(1))]
+
+
+def as_pyg(graphs, detector):
+    return Batch.from_data_list(to_pyg(graphs, detector.values_, structure=isinstance(detector, GOODD)))
+
+
+def first_batch(graphs):
+    return graphs.take(np.random.default_rng(0).permutation(len(graphs)))
+
+
+def in_order(network, plain):
+    """Each parameter of ours, the part of it that a plain parameter is, and that parameter."""
+    theirs = dict(plain.named_parameters())
+    for name, own in network.named_parameters():
+        name = name.replace(".first.", ".nn.0.").replace(".second.", ".nn.2.")
+        if name.startswith("edge_layers"):
+            name = name.replace("weight", "lin.weight")
+        yield own, lambda whole: whole, theirs[name]
+
+
+def by_encoder(network, plain):
+    yield network.centre, lambda whole: whole, plain.centre
+    for k, encoder in enumerate(plain.encoders):
+        block, channels = (lambda whole, k=k: whole[k].T), (lambda whole, k=k: whole.chunk(6)[k])
+        yield network.input_map.weight, channels, encoder.layers[0].nn[0].weight
+        for own, layer in zip(network.firsts, encoder.layers[1:], strict=True):
+            yield own.weight, block, layer.nn[0].weight
+        for depth, norm in enumerate(network.norms):
+            yield network.seconds[depth].weight, block, encoder.layers[depth].nn[2].weight
+            yield network.head_firsts[depth].weight, block, encoder.heads[depth][0].weight
+            yield network.head_seconds[depth].weight, block, encoder.heads[depth][2].weight
+            yield norm.gain, channels, encoder.norms[depth].weight
+            yield norm.mean_scale, channels, encoder.norms[depth].mean_scale
+
+
+def share_weights(network, plain, pairing=in_order):
+    pairs = list(pairing(network, plain))
+    assert len(pairs) == sum(parameter.requires_grad for parameter in plain.parameters())
+    with torch.no_grad():
+        for own, part, theirs in pairs:
+            theirs.copy_(part(own))
+    return pairs
+
+
+def assert_near(found, expected, scale=0.0):
+    found, expected = (torch.as_tensor(value).detach() for value in (found, expected))
+    torch.testing.assert_close(
+        found, expected, rtol=1e-3, atol=1e-3 * max(scale, float(expected.abs().max()))
+    )
+
+
+def assert_same_step(network, batch, plain, data, pairs):
+    network.train().zero_grad()
+    losses = network.loss(batch), plain.train().loss(data)
+    torch.testing.assert_close(*losses, rtol=1e-4, atol=0)
+    sum(losses).backward()
+    least = 1e-3 * max(float(theirs.grad.abs().max()) for *_, theirs in pairs)
+    for own, part, theirs in pairs:
+        assert_near(part(own.grad), theirs.grad, least)
+
+
+def test_ocgin_is_the_plain_method(graphs):
+    train, test = graphs
+    detector = OCGIN(width=16, epochs=1, lr=0).fit(train)
+    plain, data = PlainOCGIN(len(detector.values_), width=16), as_pyg(train, detector)
+    pairs = share_weights(detector.network_, plain)
+    plain.centre = plain.embed(data).mean(dim=0).detach()
+    plain.loss(data)  # the norms have now seen the graphs twice, as ours have
+    assert_near(detector.network_.centre, plain.centre, 1)
+    assert_near(detector.decision_function(test), plain.eval()(as_pyg(test, detector)))
+    assert_same_step(detector.network_, detector._batch(test), plain, as_pyg(test, detector), pairs)
+
+
+def test_ocgtl_is_the_plain_method(graphs):
+    train, test = graphs
+    detector = OCGTL(width=8, epochs=3, lr=0.03).fit(train)
+    plain, data = PlainOCGTL(len(detector.values_), width=8), as_pyg(test, detector)
+    pairs = share_weights(detector.network_, plain, by_encoder)
+    assert_near(detector.decision_function(test), plain(data))
+    assert_same_step(detector.network_, detector._batch(test), plain, data, pairs)
+
+
+def test_goodd_is_the_plain_method(graphs):
+    train, test = graphs
+    detector = GOODD(clusters=4, alpha=0.6, epochs=3, lr=1e-3).fit(train)
+    network, plain = detector.network_, PlainGOODD(len(detector.values_), alpha=0.6)
+    pairs = share_weights(network, plain)
+    batch, data = detector._batch(first_batch(train)), as_pyg(first_batch(train), detector)
+    network.training_batches = [batch]
+    network.on_train_epoch_start()
+    plain.set_groups(plain.encode(data)[2].detach(), network.centroids)
+    plain.stds = network.loss_stds
+    assert_same_step(network, (0, batch), plain, data, pairs)
+
+    network.on_train_epoch_end()
+    plain.stds, plain.means = torch.std_mean(plain.losses(data), dim=0, correction=0)
+    assert_near(detector.decision_function(test), plain(as_pyg(test, detector), data))
+
+
+def test_signet_is_the_plain_method(graphs):
+    train, test = graphs
+    detector = SIGNET(epochs=3, lr=1e-3).fit(train)
+    plain, data = PlainSIGNET(len(detector.values_)), as_pyg(test, detector)
+    pairs = share_weights(detector.network_, plain)
+    assert_near(detector.decision_function(test), plain(data, as_pyg(train, detector)))
+    assert_near(detector.part_scores(test), plain.relative(plain.importances(data), data.batch)[:, 0])
+    assert_same_step(detector.network_, detector._batch(test), plain, data, pairs)
+
+
+@pytest.mark.parametrize("rival", RIVALS)
+@pytest.mark.parametrize("graph", [([], [0]), ([(0, 1), (1, 2)], [0, 1, 0])], ids=["lone_node", "path"])
+def test_two_equal_graphs_are_enough_for_finite_scores(rival, graph):
+    detector = rival(epochs=2).fit(collect([graph] * 2))
+    assert np.isfinite(detector.decision_function(SCENARIO.awkward())).all()
+
+
+@pytest.mark.parametrize(
+    ("detector", "problem"),
+    [
+        (SIGNET(batch_size=1), "batch_size must be at least 2"),
+        (GOODD(clusters=1), "clusters must be at least 2"),
+        (OCGTL(encoders=1), "encoders must be at least 2"),
+        (OCGIN(weight_decay=-1), "weight_decay"),
+        (GOODD(), "at least 2 training graphs, and has 1"),
+    ],
+)
+def test_bad_settings_and_too_few_graphs_are_refused(detector, problem):
+    with pytest.raises(InputError, match=problem):
+        detector.fit(collect([([], [0])]))
+
+
+def test_goodd_refuses_a_graph_too_large_for_all_its_pairs():
+    with pytest.raises(InputError, match="Graph '1' has 10,001 nodes"):
+        GOODD().fit(collect([([], [0]), ([], [0] * 10_001)]))
+
+
+def test_node_labels_are_used_in_scoring_only_if_they_were_in_fitting():
+    labelled = varied(0)
+    bare = replace(labelled, node_labels=None)
+    detector = OCGIN(width=4, epochs=1).fit(bare)
+    assert (detector.decision_function(labelled) == detector.decision_function(bare)).all()
+    with pytest.raises(InputError, match="node labels"):
+        detector.fit(labelled).decision_function(bare)
