@@ -1,0 +1,9 @@
+# Your own folder of GraphML files with graph labels: dataset.path=FOLDER dataset.anomaly=LABEL
+_target_: gad_bench.data.graphml.load_graphml
+path: ???
+columns:  # null: found by the usual names
+  label: null
+  node_label: null
+  attributes: null
+anomaly: null  # the smallest class
+name: null  # the folder's name
