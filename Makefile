@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install quickstart test lint bench
+.PHONY: install quickstart test lint bench faults slurm-trial
 
 install: .venv/installed
 
@@ -26,3 +26,9 @@ lint: install
 # make bench ONLY="kernels loading" runs some of tests/speed/bench_*.py.
 bench: install
 	$(BIN)/python -m tests.speed $(ONLY)
+
+faults: install
+	$(BIN)/python -m tests.runner.kills
+
+slurm-trial: install
+	tests/runner/one_node_slurm.sh $(BIN)/python -m tests.runner.slurm_trial

@@ -9,13 +9,16 @@ DETECTORS = [
     name for name in descriptions("method") if load_config("method", name).get("task") != "classification"
 ]
 MOST_EPOCHS = 30
+# An epoch is one step here, and contrast needs more steps than that before it tells graphs apart.
+SLOW_STARTERS = {"goodd": 200, "signet": 100}
 
 
 def shipped_detector(name):
     """As its config has it, with a long training cut short."""
     detector = build_method(load_config("method", name))
     epochs = {key: value for key, value in detector.get_params().items() if key.endswith("epochs")}
-    return detector.set_params(**{key: min(value, MOST_EPOCHS) for key, value in epochs.items()})
+    most = SLOW_STARTERS.get(name, MOST_EPOCHS)
+    return detector.set_params(**{key: min(value, most) for key, value in epochs.items()})
 
 
 @pytest.mark.parametrize("name", DETECTORS)

@@ -26,17 +26,20 @@ def code_version(*targets: str) -> str:
         if module in versions:
             continue
         versions[module], imports = _parse(module)
-        for name in imports:
-            if name == "gad_bench" or (found := _module_of(name)) in (None, "gad_bench"):
-                continue  # the top package only re-exports, and would pull in everything
-            assert found
-            if found.partition(".")[0] in packages or not _is_installed(found):
+        # gad_bench itself only re-exports, and would pull in everything.
+        for found in {_module_of(name) for name in imports} - {"gad_bench"}:
+            if found and (found.partition(".")[0] in packages or not is_installed(_source_file(found))):
                 pending.append(found)
     return digest(versions)[:12]
 
 
-def _is_installed(module: str) -> bool:
-    return not {"site-packages", "dist-packages"}.isdisjoint(Path(_source_file(module) or "").parts)
+def forget_sources() -> None:
+    for cached in (code_version, _source_file, _parse):
+        cached.cache_clear()
+
+
+def is_installed(path: str | None) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(path or "").parts)
 
 
 def _is_library(module: str) -> bool:
@@ -46,7 +49,7 @@ def _is_library(module: str) -> bool:
 
 def _module_of(name: str) -> str | None:
     """The longest prefix of a dotted name that is a Python source file."""
-    if name.partition(".")[0] in sys.stdlib_module_names:
+    if name.partition(".")[0] in (*sys.stdlib_module_names, "__main__"):
         return None
     while name and not _source_file(name):
         name = name.rpartition(".")[0]

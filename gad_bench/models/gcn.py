@@ -39,13 +39,13 @@ class ColourGcn(nn.Module):
             if self.biases:
                 rows = rows.add_(self.biases[layer])
             if self.unit_length:
-                rows = _UnitRows.apply(rows)
+                rows = UnitRows.apply(rows)
             if layer < len(batch.steps):
                 rows = layer_norm(rows.relu(), rows.shape[1:]) if self.unit_length else rows.relu_()
         return rows
 
 
-class _UnitRows(torch.autograd.Function):
+class UnitRows(torch.autograd.Function):
     """`functional.normalize`, in place and with half its passes over memory."""
 
     @staticmethod

@@ -54,7 +54,12 @@ class SparseMatrix(NamedTuple):
         dense = dense.detach().contiguous()
         if dense.is_cpu:  # torch's own kernel is not vectorised
             return torch.from_numpy(_argmax(offsets.numpy(), columns.numpy(), dense.numpy()))
-        return torch.embedding_bag(dense, columns.long(), offsets.long(), False, 2, False, None, True)[3]
+        return self.torch_argmax(dense)
+
+    def torch_argmax(self, dense: Tensor) -> Tensor:
+        offsets, columns, _ = self.rows
+        # Mode 2 is the max, and the last result its winners, which functional.embedding_bag drops.
+        return torch.embedding_bag(dense, columns.long(), offsets[:-1].long(), False, 2)[3]
 
     def max(self, dense: Tensor) -> Tensor:
         """Max pooling. Every row of this matrix must pick at least one row of `dense`."""

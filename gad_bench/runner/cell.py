@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from gad_bench.core.describe import flatten, targets_of
+from gad_bench.core.describe import flatten
 from gad_bench.core.hashing import digest
 
 
@@ -22,10 +22,6 @@ class Settings:
     def task(self) -> str:
         return str(self.method_config.get("task") or self.dataset_config.get("task") or "detection")
 
-    @property
-    def code_targets(self) -> list[str]:
-        return [*targets_of(self.method_config), f"gad_bench.tasks.{self.task}"]
-
     def flat(self) -> dict[str, Any]:
         """The dataset's and the method's settings, under the keys that would override them."""
         return dict(flatten({"dataset": self.dataset_config, "method": self.method_config}))
@@ -38,6 +34,8 @@ class Cell:
     """What tables call the dataset."""
     dataset_facts: dict[str, float]
     data_hash: str
+    code_targets: list[str]
+    """The classes and modules whose source `code_version` covers."""
     code_version: str
     trials: list[str]
     """The key of every fold's trial, whether or not it was asked for."""

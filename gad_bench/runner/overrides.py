@@ -59,6 +59,7 @@ def _with_paths_quoted(override: str) -> str:
 def _left_to_each_cell(override: str) -> str:
     """Hydra applies a plain override to the default method too, which may lack the key, but no sweep."""
     key, _, value = override.partition("=")
-    if key.startswith(("method.", "dataset.")) and not re.match(r"\w+\(|$", value):
+    # Not for quoted text, whose quotes `choice` would drop.
+    if key.startswith(("method.", "dataset.")) and not re.search(r"^\w+\(|^$|['\"]", value):
         return f"{key}=choice({value})"
     return override

@@ -1,11 +1,13 @@
 """From settings to cells. Whatever can be found wrong without training is found here."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from gad_bench.catalog import METHOD_KEYS, build_dataset, build_method
 from gad_bench.core.code_version import code_version
 from gad_bench.core.dataset import Dataset
+from gad_bench.core.describe import targets_of
 from gad_bench.core.errors import InputError
 from gad_bench.core.hashing import digest
 from gad_bench.protocols.protocol import Protocol, Split, require_seed
@@ -28,14 +30,21 @@ class Planner:
         self._given = given
         self._loaded: _Loaded | None = None
 
-    def load(self, settings: Settings) -> tuple[Dataset, list[Split]]:
+    def load(self, settings: Settings, data_hash: str | None = None) -> tuple[Dataset, list[Split]]:
+        """With `data_hash`, the dataset must be the one that was planned."""
         key = digest(settings.dataset, settings.dataset_config)
-        if self._loaded is None or self._loaded.key != key:
+        if (
+            not self._loaded
+            or self._loaded.key != key
+            or data_hash not in (None, self._loaded.dataset.digest)
+        ):
             self._loaded = None  # frees the last one first
             dataset = self._given or build_dataset(settings.dataset, settings.dataset_config)
             facts = {"samples": len(dataset.samples), **dataset.samples.statistics()}
             self._loaded = _Loaded(key, dataset, facts, {})
         dataset, splits = self._loaded.dataset, self._loaded.splits
+        if data_hash not in (None, dataset.digest):
+            raise InputError("The dataset has changed since the sweep was planned. Run the command again.")
         split_key, task = digest(settings.task, settings.protocol), load_task(settings.task)
         if dataset.samples.kind not in task.kinds:
             # There is nothing to split, and one skipped trial says so.
@@ -47,11 +56,15 @@ class Planner:
                 raise InputError(f"dataset={settings.dataset}: {error}") from error
         return dataset, splits[split_key]
 
-    def plan(self, settings: Settings, folds: Any = None, version: str | None = None) -> Cell:
+    def plan(
+        self, settings: Settings, folds: Any = None, version_of: Callable[..., str] = code_version
+    ) -> Cell:
         require_seed("seed", settings.seed)
         dataset, splits = self.load(settings)
         assert self._loaded
-        version = version or code_version(*settings.code_targets)
+        targets = targets_of(settings.method_config)
+        targets += [type(load_task(settings.task)).__module__, type(dataset.samples).__module__]
+        version = version_of(*targets)
         method = {key: value for key, value in settings.method_config.items() if key not in METHOD_KEYS}
         truth = [dataset.digest, dataset.anomaly, dataset.normal]
         shared = digest(settings.task, method, settings.protocol, settings.seed, version, truth)
@@ -65,6 +78,7 @@ class Planner:
             dataset.name,
             self._loaded.facts,
             dataset.digest,
+            targets,
             version,
             trials,
             _chosen_folds(folds, len(splits), dataset.name) if splits else [0],

@@ -8,23 +8,27 @@ import pandas as pd
 from gad_bench.runner.cell import Cell
 from gad_bench.runner.sweep_folder import SweepFolder
 
+PENDING = "pending"
+"""The status of a trial that has not ended. A report shows it as missing, and results.csv leaves it out."""
+
 
 def sweep_rows(sweep: SweepFolder, cells: list[Cell]) -> tuple[pd.DataFrame, dict[str, list[Any]]]:
-    """One row for each trial that has ended, and the distinct things that they were made with."""
+    """One row for each trial that was asked for, and the distinct things that they were made with."""
     shown, rows = _settings_to_show(cells), []
     made_with: dict[str, list[Any]] = {"commit": [], "hardware": [], "versions": []}
     for cell in cells:
         settings, flat = cell.settings, cell.settings.flat()
         keys = shown["dataset", cell.dataset_name] | shown["method", settings.method]
-        for record in sweep.ended_trials(cell):
+        for fold, key in zip(cell.folds, cell.keys, strict=True):
+            record = sweep.store.read(key) or {"status": PENDING}
             rows.append(
                 {
                     "dataset": cell.dataset_name,
                     "method": settings.method,
                     **settings.protocol,
-                    **{key: str(flat.get(key)) for key in sorted(keys)},
+                    **{name: str(flat.get(name)) for name in sorted(keys)},
                     "seed": settings.seed,
-                    "fold": record["fold"],
+                    "fold": fold,
                     "status": record["status"],
                     **record.get("metrics", {}),
                     **dict.fromkeys(["fit_seconds", "score_seconds"]),
@@ -36,13 +40,13 @@ def sweep_rows(sweep: SweepFolder, cells: list[Cell]) -> tuple[pd.DataFrame, dic
                     "code_version": cell.code_version,
                     "data_hash": cell.data_hash,
                     "split_hash": record.get("split_hash"),
-                    "commit": record["commit"],
-                    "trial": record["key"],
+                    "commit": record.get("commit"),
+                    "trial": key,
                     "error": record.get("error"),
                 }
             )
             for name, values in made_with.items():
-                if record[name] not in values:
+                if name in record and record[name] not in values:
                     values.append(record[name])
     return pd.DataFrame(rows), made_with
 

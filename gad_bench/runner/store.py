@@ -1,12 +1,14 @@
 """The trial store: one folder per finished trial, named by its key."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import BaseFileLock
 
 from gad_bench.core.files import Arrays, lock, read_arrays, remove, write_arrays
 from gad_bench.core.hashing import digest
+from gad_bench.runner.cell import Cell
 from gad_bench.runner.records import Record, read_record, write_record
 
 SETTLED = ("ok", "skipped")
@@ -59,12 +61,19 @@ class TrialStore:
         if record["status"] in SETTLED:  # after a timeout, the next try goes on from the checkpoint
             remove(self.workspace(key))
 
-    def clear_unsettled(self, key: str) -> None:
-        """Forget a failed or damaged trial that is about to be run again."""
-        if self.folder(key).exists():
+    def unsettled(self, cells: list[Cell]) -> list[Cell]:
+        """The cells that have work left, with those folds only."""
+        left = (replace(c, folds=[f for f in c.folds if not self.is_settled(c.trials[f])]) for c in cells)
+        return [cell for cell in left if cell.folds]
+
+    def reopen(self, cells: list[Cell]) -> list[Cell]:
+        """`unsettled`, with the failed and damaged trials forgotten, since they are about to run again."""
+        left = self.unsettled(cells)
+        for key in (key for cell in left for key in cell.keys if self.folder(key).exists()):
             with self.lock(key):
                 if not self.is_settled(key):
                     remove(self.folder(key))
+        return left
 
 
 def _checksum(folder: Path) -> str | None:

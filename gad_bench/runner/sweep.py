@@ -33,8 +33,7 @@ def run_sweep(master: DictConfig, grid: Sequence[Sequence[str]], compose: Compos
     workers = _affordable_workers(resources.threads) if master.workers is None else master.workers
     require_count(workers=workers)
     cells = plan_grid(grid, compose, master)
-    left = [replace(c, folds=[f for f in c.folds if not sweep.store.is_settled(c.trials[f])]) for c in cells]
-    left = [cell for cell in left if cell.folds]
+    left = sweep.store.unsettled(cells)
     for settings in {digest(cell.settings.method_config): cell.settings for cell in left}.values():
         check_method(settings)
     if master.dry_run:
@@ -49,12 +48,15 @@ def run_sweep(master: DictConfig, grid: Sequence[Sequence[str]], compose: Compos
         file=sys.stderr,
     )
     tracker = Tracker(sweep)
-    if left:
-        for key in keys:
-            sweep.store.clear_unsettled(key)
+    if left := sweep.store.reopen(left):
         jobs = [_job_overrides(job, master, sweep) for job in _longest_first(left, workers)]
         with monitored(sweep, left, tracker):
-            launch(jobs, min(workers, len(jobs)))
+            try:
+                launch(jobs, min(workers, len(jobs)))
+            except (OSError, InputError):
+                raise
+            except Exception as error:  # such as a lost node; what has finished is still worth reporting
+                print(f"The launcher failed: {type(error).__name__}: {error}", file=sys.stderr)
     print(finish_sweep(sweep, tracker))
     if failures := describe_failures(cells, sweep.store):
         raise SystemExit(failures)

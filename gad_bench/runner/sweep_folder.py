@@ -26,7 +26,7 @@ class SweepFolder:
     @classmethod
     def existing(cls, root: str | Path, name: str) -> "SweepFolder":
         sweep = cls(root, name)
-        if not (sweep.path / "cells").is_dir():
+        if not any(sweep._cell_files()):
             others = cls.names(root)
             hint = nearest_hint(name, others) if others else "Run one first, or set root=FOLDER."
             raise InputError(f"There is no sweep '{name}' in {sweep.root}. {hint}")
@@ -34,7 +34,7 @@ class SweepFolder:
 
     @staticmethod
     def names(root: str | Path) -> list[str]:
-        return sorted(path.parent.name for path in Path(root).expanduser().glob("*/cells"))
+        return sorted({path.parents[1].name for path in Path(root).expanduser().glob("*/cells/[!.]*.json")})
 
     def add(self, cells: list[Cell]) -> None:
         """Cells join those that the sweep has. One planned with other code or data is replaced."""

@@ -18,6 +18,7 @@ from gad_bench.runner.sweep_folder import SweepFolder
 
 IDENTITY, STATE = "gad_bench.identity", "gad_bench.state"
 """Tags: which cell a run is, and a digest of what has been logged to it. The state is written last."""
+PAGE_SIZE = 500
 _RETRY_SECONDS = 60
 
 
@@ -83,7 +84,9 @@ class Tracker:
             None,
         )
         while True:
-            page = self._client.search_runs([self._experiment], since, max_results=500, page_token=token)
+            page = self._client.search_runs(
+                [self._experiment], since, max_results=PAGE_SIZE, page_token=token
+            )
             for run in page:
                 if identity := run.data.tags.get(IDENTITY):
                     self._remember(identity, run)

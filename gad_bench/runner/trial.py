@@ -12,7 +12,7 @@ import numpy as np
 from gad_bench.core.context import RunContext, use_context
 from gad_bench.core.detector import seed_globals, seed_method
 from gad_bench.core.errors import InputError
-from gad_bench.core.files import Arrays
+from gad_bench.core.files import Arrays, remove
 from gad_bench.core.hashing import digest
 from gad_bench.protocols.protocol import Protocol
 from gad_bench.runner.cell import Cell
@@ -45,6 +45,7 @@ def run_trial(
         status = "out_of_memory" if _is_out_of_memory(error) else "failed"
         message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         record = trial_record(cell, fold, status, error=message, traceback=traceback.format_exc())
+        remove(context.checkpoint_folder)  # the next try starts afresh, in case a checkpoint was the cause
     store.write(record, outputs)
 
 
@@ -57,14 +58,13 @@ def _measure(
     on_start: Callable[[], None],
 ) -> tuple[Record, Arrays | None]:
     settings, seed = cell.settings, trial_seed(cell, fold)
-    dataset, splits = planner.load(settings)
-    if dataset.digest != cell.data_hash:
-        raise InputError("The dataset has changed since the sweep was planned. Run the command again.")
+    dataset, splits = planner.load(settings, cell.data_hash)
     seed_globals(seed)  # a constructor may draw numbers
     method, task, kind = make_method(), load_task(settings.task), dataset.samples.kind
+    seed_method(method, seed)
+    method = dataset.samples.adapt(method)
     if not splits or kind not in getattr(method, "kinds", (kind,)):
         return trial_record(cell, fold, "skipped", error=f"{settings.method} does not take {kind}"), None
-    seed_method(method, seed)
     seed_globals(seed)  # again, since building the method may be what imports torch
     split, timings = splits[fold], dict.fromkeys(["fit_seconds", "score_seconds", "cpu_seconds"], 0.0)
     train, test = dataset.samples.take(split.train), dataset.samples.take(split.test)

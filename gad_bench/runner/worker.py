@@ -19,7 +19,9 @@ from gad_bench.runner.store import TrialStore
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the supervisor decides
+    for name in ("SIGINT", "SIGUSR2"):  # Ctrl-C and Slurm's warning are for the supervisor to act on
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
     replies = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # a method's own prints must not mix with the replies
     requests: queue.SimpleQueue[str] = queue.SimpleQueue()
@@ -54,7 +56,7 @@ def _listen(requests: queue.SimpleQueue[str]) -> None:
 
 def _build_as_planned(cell: Cell) -> Any:
     sys.path += [path for path in cell.import_paths if path not in sys.path]
-    if code_version(*cell.settings.code_targets) != cell.code_version:
+    if code_version(*cell.code_targets) != cell.code_version:
         raise InputError(
             "The method's source has changed since the sweep was planned. Run the command again."
         )

@@ -12,6 +12,15 @@ from gad_bench.tasks.base import Task
 
 
 def load_task(name: str) -> Task:
-    require_choice("task", name, {module.name for module in pkgutil.iter_modules(__path__)} - {"base"})
+    require_choice("task", name, _names())
     task: Task = import_module(f"{__name__}.{name}").TASK
     return task
+
+
+def task_for(kind: str) -> str:
+    """The task that judges detectors on a kind of samples."""
+    return next(name for name in _names() if name != "classification" and kind in load_task(name).kinds)
+
+
+def _names() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(__path__) if module.name != "base"]

@@ -1,0 +1,103 @@
+from dataclasses import replace
+
+import grakel
+import numpy as np
+import pytest
+
+from baselines.embedders.grakel_kernel import GrakelKernel, to_grakel
+from baselines.embedders.pk import ATTRIBUTE_BIN, LABEL_BIN, Propagation
+from baselines.embedders.wl import WeisfeilerLehman
+from gad_bench.catalog import build_method, load_config
+from gad_bench.data.tu import load_mutag
+from tests.random_graphs import random_graphs
+
+
+def by_grakel(kernel, train, test, attributes=False):
+    return kernel.fit(to_grakel(train, attributes)).transform(to_grakel(test, attributes))
+
+
+@pytest.fixture(scope="module")
+def mutag():
+    graphs = load_mutag().samples
+    return graphs.take(np.arange(0, 188, 3)), graphs.take(np.arange(1, 188, 6))
+
+
+@pytest.mark.parametrize("labels", [0, 3, 40])
+@pytest.mark.parametrize("rounds", [1, 5])
+def test_wl_equals_grakel(labels, rounds):
+    train, test = random_graphs(0, 40, labels=labels), random_graphs(1, labels=labels)
+    expected = by_grakel(grakel.WeisfeilerLehman(n_iter=rounds, normalize=True), train, test)
+    np.testing.assert_allclose(WeisfeilerLehman(rounds).fit(train).transform(test), expected, rtol=2e-7)
+
+
+def test_wl_equals_grakel_on_molecules(mutag):
+    expected = by_grakel(grakel.WeisfeilerLehman(n_iter=5, normalize=True), *mutag)
+    np.testing.assert_allclose(WeisfeilerLehman().fit(mutag[0]).transform(mutag[1]), expected, rtol=2e-7)
+
+
+class Replayed(np.random.RandomState):
+    """Hands GraKeL our draws. It makes a Cauchy number by dividing one normal draw by the next."""
+
+    def __init__(self, draws):
+        super().__init__()
+        self.draws = iter(draws)
+
+    def randn(self, *_):
+        return next(self.draws)
+
+    rand = randn
+
+
+def test_pk_equals_grakel_with_the_same_draws(mutag):
+    ours, labels = Propagation(seed=3), np.unique(mutag[0].node_labels)
+    test = mutag[0].take(np.arange(20))  # GraKeL draws afresh for a label that it has not seen
+    draws = [ours.label_draws(labels, step) for step in range(5)]
+    stream = Replayed(draw for cauchy, offset in draws for draw in (cauchy, 1.0, offset / LABEL_BIN))
+    expected = by_grakel(grakel.Propagation(normalize=True, random_state=stream), mutag[0], test)
+    np.testing.assert_allclose(ours.fit(mutag[0]).transform(test), expected, rtol=2e-7)
+
+
+def test_attribute_pk_equals_grakel_with_the_same_draws():
+    ours, train, test = Propagation(seed=3), random_graphs(0, attributes=2), random_graphs(1, attributes=2)
+    draws = [ours.attribute_draws(2, step) for step in range(5)]
+    stream = Replayed(draw for cauchy, offset in draws for draw in (cauchy, 1.0, offset / ATTRIBUTE_BIN))
+    expected = by_grakel(grakel.PropagationAttr(normalize=True, random_state=stream), train, test, True)
+    np.testing.assert_allclose(ours.fit(train).transform(test), expected, rtol=2e-7)
+
+
+def test_label_draws_are_cauchy():
+    draws, _ = Propagation().label_draws(np.arange(40_000), 0)
+    np.testing.assert_allclose(np.quantile(draws, [0.25, 0.5, 0.75]), [-1, 0, 1], atol=0.04)
+
+
+def test_landmarks_are_a_seeded_sample():
+    graphs = random_graphs(0, 30)
+    everyone = WeisfeilerLehman().fit(graphs).transform(graphs)
+    first, again, other = (
+        WeisfeilerLehman(landmarks=7, seed=s).fit(graphs).transform(graphs) for s in (0, 0, 1)
+    )
+    assert first.shape == (30, 7) and np.array_equal(first, again) and not np.array_equal(first, other)
+    assert all(any(np.array_equal(column, whole) for whole in everyone.T) for column in first.T)
+
+
+@pytest.mark.parametrize(
+    ("name", "kernel"),
+    [
+        ("grakel_wl_lesinn", grakel.WeisfeilerLehman(n_iter=5, normalize=True)),
+        ("grakel_sp_lesinn", grakel.ShortestPath(normalize=True)),
+        ("grakel_pk_lesinn", grakel.Propagation(normalize=True, random_state=0)),
+    ],
+)
+def test_grakel_configs_give_grakels_values(mutag, name, kernel):
+    embedder = build_method(load_config("method", name)).embedder
+    if "pk" in name:
+        embedder.kernel.set_params(random_state=0)
+    train, test = mutag[0], mutag[0].take(np.arange(9))
+    np.testing.assert_allclose(embedder.fit(train).transform(test), by_grakel(kernel, train, test), rtol=1e-6)
+
+
+def test_an_unseen_label_leaves_other_rows_of_a_grakel_kernel_alone(mutag):
+    embedder = GrakelKernel(grakel.Propagation(normalize=True, random_state=0)).fit(mutag[0])
+    test = mutag[0].take(np.arange(5))
+    novel = replace(test, node_labels=np.append(99, test.node_labels[1:]))
+    np.testing.assert_array_equal(embedder.transform(novel)[1:], embedder.transform(test)[1:])

@@ -1,0 +1,57 @@
+import pytest
+
+from gad_bench.core.code_version import code_version, forget_sources
+from gad_bench.core.object_version import object_version
+
+
+@pytest.fixture
+def version(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "mine").mkdir()
+
+    def of(model="from . import layers\nclass Model: pass", layers="import extra\nWIDTH = 1", **others):
+        files = {"mine/__init__": "", "mine/model": model, "mine/layers": layers, "extra": "", "unused": ""}
+        for name, source in (files | others).items():
+            (tmp_path / f"{name}.py").write_text(source)
+        forget_sources()
+        return code_version("mine.model.Model")
+
+    return of
+
+
+def test_code_version_follows_imports_and_ignores_prose(version):
+    base = version()
+    assert version(model='"""Doc."""\nfrom . import layers\n\n\nclass Model:  # why\n    pass\n') == base
+    assert version(unused="x = 1") == base
+    assert len({base, version(layers="import extra\nWIDTH = 2"), version(extra="x = 1")}) == 3
+
+
+def test_code_version_runs_no_code(version):
+    assert version(layers="raise SystemExit") != version(layers="def broken(:")
+
+
+NOTEBOOK = """
+import numpy as np
+from gad_bench.core.detector import Detector
+SCALE = 2
+def helper(sizes):
+    return [np.log(size) for size in sizes]
+class Mine(Detector):
+    def fit(self, samples):
+        return self
+    def decision_function(self, samples):
+        return SCALE * np.array(helper(samples.sizes))
+"""
+
+
+def in_notebook(source):
+    namespace = {"__name__": "__main__"}
+    exec(source, namespace)
+    return namespace["Mine"]()
+
+
+@pytest.mark.parametrize("edit", [("SCALE = 2", "SCALE = 3"), ("np.log", "np.sqrt"), ("SCALE *", "SCALE +")])
+def test_object_version_sees_an_edit_in_a_notebook(edit):
+    base = object_version(in_notebook(NOTEBOOK))
+    assert object_version(in_notebook("\n\nother = 1\n" + NOTEBOOK)) == base
+    assert object_version(in_notebook(NOTEBOOK.replace(*edit))) != base
