@@ -11,7 +11,7 @@ from gad_bench.core.text import printable
 # Name: the module here and its function, whose arguments are the command's options.
 COMMANDS = {
     "run": ("sweeps", "run", "Run methods on datasets, and report"),
-    "report": ("sweeps", "report", "Write a sweep's tables and significance tests"),
+    "report": ("report", "report", "Write a sweep's tables, tests and figures, or the shipped ones"),
     "status": ("sweeps", "status", "Show what a sweep has done, failed and left"),
     "sync": ("sweeps", "sync", "Copy to MLflow whatever it is missing"),
     "ui": ("sweeps", "ui", "Open MLflow's page on this machine"),

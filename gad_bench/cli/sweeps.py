@@ -14,15 +14,6 @@ def run(arguments: Sequence[str]) -> None:
     run_app(arguments)
 
 
-def report(sweep: str = "adhoc", root: str = "multirun") -> None:
-    """Write ROOT/SWEEP/results.csv and ROOT/SWEEP/report/ from the trials that have ended."""
-    from gad_bench.runner.finish import report_sweep
-    from gad_bench.runner.sweep_folder import SweepFolder
-
-    written = report_sweep(SweepFolder.existing(root, sweep))
-    print(f"{written.text}\nReport: {written.folder}")
-
-
 def status(sweep: str = "adhoc", root: str = "multirun") -> None:
     """Show which of a sweep's trials are done, failed and left, with the reasons."""
     from gad_bench.runner.status import describe_cells

@@ -1,40 +1,80 @@
 """results.csv: one row per fold. A report needs nothing else."""
 
+from dataclasses import fields
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from gad_bench.core.errors import InputError
 from gad_bench.core.files import write_text
-from gad_bench.core.text import from_spreadsheet_safe, spreadsheet_safe
+from gad_bench.core.text import from_spreadsheet_safe, printable, spreadsheet_safe
+from gad_bench.protocols.protocol import Protocol
+
+if TYPE_CHECKING:
+    from gad_bench.data.tables import Table
 
 FORMAT_VERSION = 1
-_TEXT = ("dataset", "method", "code_version", "data_hash", "split_hash", "commit", "trial", "error")
+PROTOCOL_KEYS = [field.name for field in fields(Protocol)]
+_NAMES = ("dataset", "method", "labels", "status", "task", "code_version", "data_hash")
+_OPTIONAL_TEXT = ("split_hash", "commit", "trial", "error")
+_COUNTS = ("data_seed", "seed", "fold", "n_folds", "format_version")
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    safe = frame.rename(columns=spreadsheet_safe)
+def csv_text(frame: pd.DataFrame) -> str:
+    safe = frame.rename(columns=_safe)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = safe[name].map(spreadsheet_safe)
-    write_text(path, safe.to_csv(index=False, lineterminator="\n"))
+        safe[name] = safe[name].map({value: _safe(value) for value in safe[name].dropna().unique()})
+    return safe.to_csv(index=False, lineterminator="\n")
 
 
 def write_results(rows: pd.DataFrame, path: Path) -> None:
     times = {name: 4 for name in rows if name.endswith("_seconds")}
-    write_csv(rows.round(times).assign(format_version=FORMAT_VERSION), path)
+    write_text(path, csv_text(rows.round(times).assign(format_version=FORMAT_VERSION)))
 
 
 def read_results(path: Path) -> pd.DataFrame:
-    names = pd.read_csv(path, nrows=0).columns
-    text = [name for name in names if name in _TEXT or name.startswith(("dataset.", "method."))]
-    rows = pd.read_csv(
-        path,
-        dtype=dict.fromkeys(text, str),
-        keep_default_na=False,
-        na_values=[""],
-        float_precision="round_trip",
-    )
-    if (version := rows.pop("format_version").max()) > FORMAT_VERSION:
-        raise InputError(f"{path} has format {version}, from a later gad-bench. Upgrade to read it.")
-    rows[text] = rows[text].map(from_spreadsheet_safe, na_action="ignore")
-    return rows
+    from gad_bench.data.tables import read_table  # a sweep only writes, and need not load Polars
+
+    table = read_table(path, {"format_version": ["format_version"]})
+    if (version := table.numbers("format_version").max()) > FORMAT_VERSION:
+        raise InputError(f"{path} has format {version:g}, from a later gad-bench. Upgrade to read it.")
+    # A setting keeps its letter case, since a method's arguments may differ in that alone.
+    names = {name if "." in name else name.lower(): name for name in table.cells.columns}
+    if missing := [key for key in (*_NAMES, *PROTOCOL_KEYS, *_COUNTS, *_OPTIONAL_TEXT) if key not in names]:
+        raise InputError(f"{path} has no column {missing[0]}. Use results.csv as the sweep wrote it.")
+    rows = pd.DataFrame({key: _column(table, key, name) for key, name in names.items()})
+    for position, protocol in rows[PROTOCOL_KEYS].drop_duplicates().to_dict("index").items():
+        try:
+            Protocol(**protocol)
+        except InputError as error:
+            raise table.error(position, str(error)) from None
+    return rows.drop(columns="format_version")
+
+
+def _safe(value: object) -> object:
+    return spreadsheet_safe(printable(value)) if isinstance(value, str) else value
+
+
+def _column(table: "Table", key: str, name: str) -> Any:
+    cells = table.column(name)
+    if key == "deduplicate":
+        cells = cells.str.to_lowercase()
+        table.refuse(~cells.is_in(["true", "false"]), cells, "is neither true nor false. Correct it.")
+        return (cells == "true").to_numpy()
+    if key in _COUNTS:
+        values = table.numbers(name)
+        is_bad = (values % 1 != 0) | (values < 0) | (values >= 2**32)
+        if is_bad.any():
+            raise table.error(
+                int(is_bad.argmax()), f"{name} is not a whole number of at least 0. Correct it."
+            )
+        return values.astype(int)
+    is_text = key in (*_NAMES, *_OPTIONAL_TEXT) or key.startswith(("dataset.", "method."))
+    # A column that somebody added for remarks is no reason to refuse the file.
+    is_remark = key not in PROTOCOL_KEYS and (cells != "").any() and not cells.str.contains(r"^\W*\d").any()
+    if is_text or is_remark:
+        texts = table.text(name) if key in _NAMES else cells
+        texts = texts.str.to_lowercase() if key in ("labels", "status", "task") else texts
+        return [from_spreadsheet_safe(text) or None for text in texts]
+    return table.numbers(name, allow_missing=key not in PROTOCOL_KEYS)

@@ -1,53 +1,136 @@
-"""Wilcoxon signed-rank tests between all pairs of methods."""
+"""Wilcoxon signed-rank tests between pairs of methods, with Holm's correction."""
 
-import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from gad_bench.report.comparison import Comparison
+from gad_bench.report.results import PROTOCOL_KEYS
+from gad_bench.report.tested import tested_methods
 
-COLUMNS = ["method", "other", "metric", "paired_by", "n", "wins", "ties", "losses", "p", "p_holm"]
-
-
-def wilcoxon_tests(comparison: Comparison) -> pd.DataFrame:
-    """Two-sided, on the headline metric. Wins are `method`'s, and Holm's correction is over all the pairs."""
-    metric, by_fold = comparison.metrics[0], len(comparison.datasets) == 1
-    if comparison.finished.empty:
-        return pd.DataFrame(columns=COLUMNS)
-    values = comparison.per_cell(metric.column)
-    if by_fold:
-        values = comparison.finished.pivot_table(metric.column, "fold", "method_label")
-        values = values.reindex(columns=comparison.methods)
-    tests, folds = [], comparison.folds
-    for method, other in itertools.combinations(comparison.methods, 2):
-        gaps = (values[method] - values[other]).dropna()
-        if not by_fold:
-            gaps = gaps[[folds[dataset, method] == folds[dataset, other] for dataset in gaps.index]]
-        # Rounding keeps equal results tied, whatever order their folds were added in.
-        signed = np.round(gaps.to_numpy() * (1 if metric.higher_is_better else -1), 12)
-        counts = [int(np.count_nonzero(test)) for test in (signed > 0, signed == 0, signed < 0)]
-        paired_by = "fold" if by_fold else "dataset"
-        tests.append([method, other, metric.column, paired_by, len(signed), *counts, signed_rank_p(signed)])
-    table = pd.DataFrame(tests, columns=COLUMNS[:-1])
-    return table.assign(p_holm=holm(table["p"].to_numpy(float)))
+_COLUMNS = ["method", "other", "metric", "paired_by", "n", "wins", "ties", "losses", "p", "p_holm"]
+_COLUMNS += ["task", *PROTOCOL_KEYS]
+MAX_EXACT_PAIRS = 100
+MAX_METHODS_FOR_ALL_PAIRS = 1000
+"""Beyond this, half a million tests, only the pairs that the tables show are tested."""
+DIGITS = 12
+"""Rounding keeps equal results tied, whatever order their folds were added in."""
 
 
-def signed_rank_p(gaps: np.ndarray) -> float:
-    """Zero gaps are dropped, as Wilcoxon had it. The p-value is exact, tied ranks included.
+@dataclass(frozen=True, eq=False)
+class PairTests:
+    """Two-sided tests on the headline metric. Each array has one value for each pair of methods."""
 
-    SciPy approximates as soon as there is a tie among more than 13 pairs, and takes seconds on fewer.
+    comparison: Comparison
+    paired_by: str
+    first: np.ndarray
+    second: np.ndarray
+    """Positions in the comparison's methods."""
+    wins: np.ndarray
+    """Those of the first."""
+    ties: np.ndarray
+    losses: np.ndarray
+    p: np.ndarray
+    p_holm: np.ndarray
+
+    def against(self, method: str) -> dict[str, dict[str, Any]]:
+        """Each other method's test against this one, whose wins and losses are counted."""
+        methods, tests = self.comparison.methods, {}
+        position = methods.index(method)
+        for pair in np.flatnonzero((self.first == position) | (self.second == position)):
+            other, wins, losses = self.second[pair], self.wins[pair], self.losses[pair]
+            if other == position:
+                other, wins, losses = self.first[pair], losses, wins
+            counts = {"wins": wins, "ties": self.ties[pair], "losses": losses}
+            tests[methods[other]] = counts | {"p": self.p[pair], "p_holm": self.p_holm[pair]}
+        return tests
+
+    def columns(self) -> dict[str, np.ndarray]:
+        methods, comparison = np.array(self.comparison.methods, object), self.comparison
+        same = {"metric": comparison.metrics[0].column, "paired_by": self.paired_by, "task": comparison.task}
+        return {
+            "method": methods[self.first],
+            "other": methods[self.second],
+            "n": self.wins + self.ties + self.losses,
+            **{name: getattr(self, name) for name in ("wins", "ties", "losses", "p", "p_holm")},
+            **{name: np.full(len(self.p), value) for name, value in (same | comparison.protocol).items()},
+        }
+
+
+def wilcoxon_tests(comparison: Comparison, datasets: list[int] | None = None) -> PairTests:
+    """Pairs are the datasets, or those at the given positions, on which two methods have the same folds.
+
+    With one dataset, they are the folds that both have.
     """
-    if not len(gaps):
-        return float("nan")
-    gaps = gaps[gaps != 0]
-    doubled_ranks = (2 * stats.rankdata(np.abs(gaps))).astype(int)
-    chances = np.ones(1)  # of each doubled sum of the positive ranks, if signs were coin tosses
-    for rank in doubled_ranks:
-        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
-    smaller_sum = min(doubled_ranks[gaps > 0].sum(), doubled_ranks[gaps < 0].sum())
-    return min(1.0, 2 * float(chances[: smaller_sum + 1].sum()))
+    metric, n_methods = comparison.metrics[0], len(comparison.methods)
+    rows = comparison.summaries(metric.column)
+    rows = rows if datasets is None else [rows[position] for position in datasets]
+    if n_methods <= MAX_METHODS_FOR_ALL_PAIRS:
+        first, second = np.triu_indices(n_methods, 1)
+    else:
+        tested = [comparison.methods.index(method) for method in tested_methods(comparison)]
+        pairs = {(min(one, other), max(one, other)) for one in tested for other in range(n_methods)}
+        first, second = np.array(sorted(pair for pair in pairs if pair[0] != pair[1])).T
+
+    if len(rows) == 1:
+        folds = dict.fromkeys(fold for cell in rows[0] for fold in cell.by_fold)
+        values = np.array([[cell.by_fold.get(fold, np.nan) for fold in folds] for cell in rows[0]])
+        gaps = values[first] - values[second]
+    else:
+        values = np.array([[cell.mean for cell in row] for row in rows]).T
+        known: dict[frozenset, int] = {}
+        fold_sets = np.array(
+            [[known.setdefault(frozenset(c.by_fold), len(known)) for c in r] for r in rows]
+        ).T
+        gaps = np.where(fold_sets[first] == fold_sets[second], values[first] - values[second], np.nan)
+    gaps = np.round(gaps if metric.higher_is_better else -gaps, DIGITS)
+    wins, ties, losses = (outcome.sum(axis=1) for outcome in (gaps > 0, gaps == 0, gaps < 0))
+    p, paired_by = signed_rank_p(gaps), "fold" if len(rows) == 1 else "dataset"
+    return PairTests(comparison, paired_by, first, second, wins, ties, losses, p, holm(p))
+
+
+def all_pairs(tests: Iterable[PairTests]) -> pd.DataFrame:
+    """The rows of wilcoxon.csv."""
+    parts = [of_comparison.columns() for of_comparison in tests if len(of_comparison.p)]
+    return pd.DataFrame({name: np.concatenate([part[name] for part in parts] or [[]]) for name in _COLUMNS})
+
+
+def signed_rank_p(gaps: np.ndarray) -> np.ndarray:
+    """The two-sided p of each row. NaN stands for no pair, and zeros are dropped, as Wilcoxon had it.
+
+    It is exact, tied ranks included. SciPy approximates as soon as there is a tie among more than 13 pairs,
+    and takes seconds on fewer.
+    """
+    p = np.full(len(gaps), np.nan)
+    if not gaps.size:
+        return p
+    counts = (gaps > 0) | (gaps < 0)
+    # Doubled, the mean ranks of ties are whole numbers.
+    ranks = (2 * stats.rankdata(np.where(counts, np.abs(gaps), np.inf), axis=1)).astype(int) * counts
+    smaller_sums = np.minimum((ranks * (gaps > 0)).sum(axis=1), (ranks * (gaps < 0)).sum(axis=1))
+    ranks.sort(axis=1)
+    for row in np.flatnonzero(~np.isnan(gaps).all(axis=1)).tolist():
+        of_row = tuple(filter(None, ranks[row].tolist()))
+        if len(of_row) <= MAX_EXACT_PAIRS:
+            p[row] = 2 * _chance_of_at_most(of_row)[smaller_sums[row]]
+        else:
+            p[row] = stats.wilcoxon(gaps[row, counts[row]], method="asymptotic").pvalue
+    return p.clip(max=1)
+
+
+@lru_cache(maxsize=256)
+def _chance_of_at_most(ranks: tuple[int, ...]) -> np.ndarray:
+    """For each sum of the positive ranks, if signs were coin tosses."""
+    chances = np.zeros(sum(ranks) + 1)
+    chances[0] = 0.5 ** len(ranks)
+    for rank in ranks:
+        chances[rank:] = chances[rank:] + chances[:-rank]
+    return chances.cumsum()
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

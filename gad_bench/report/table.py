@@ -1,84 +1,78 @@
-"""A table of text, as Markdown, LaTeX and plain columns."""
+"""A table of plain text, before any format's escaping."""
 
-import re
-from dataclasses import dataclass, field
-from typing import NamedTuple
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from operator import itemgetter
+from typing import Any, NamedTuple, Self
 
-from gad_bench.core.text import printable
-
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "†": r"\dag{}"}
-_LATEX |= {"[": "{[}", "]": "{]}", "*": "{*}", "\n": " "} | {sign: "\\" + sign for sign in "&%$#_{}"}
+MAX_COLUMNS = 16
+"""A wider table is turned on its side, if that helps."""
 
 
 class Entry(NamedTuple):
     text: str
-    is_best: bool = False
+    value: float = math.nan
+    """What it sorts by."""
+    is_bold: bool = False
+    brief: str | None = None
+    """The text where room is short."""
+    shade: float = 0.0
+    """From 0 to 1: how strongly the page colours it."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Table:
+    """The first column names the rows."""
+
     title: str
     header: list[str]
     body: list[list[Entry]]
     footer: list[list[Entry]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    records: list[dict[str, Any]] = field(default_factory=list)
+    """Its figures in full, as the rows of a CSV file."""
+    text_columns: int = 1
+    """So many columns, from the left, hold names."""
+    brief_notes: list[str] | None = None
+    """Those that go with the entries' brief texts, if they differ."""
 
-    def markdown(self) -> str:
-        def line(entries: list[Entry]) -> str:
-            cells = (f"**{_markdown(text)}**" if is_best else _markdown(text) for text, is_best in entries)
-            return f"| {' | '.join(cells)} |"
+    def turned(self) -> Self:
+        (_, *header), *body = zip(map(Entry, self.header), *self.body, *self.footer, strict=True)
+        header_names = ["", *(entry.text for entry in header)]
+        return replace(self, header=header_names, body=list(map(list, body)), footer=[], text_columns=1)
 
-        rule = "|---|" + "--:|" * (len(self.header) - 1)
-        lines = [line(self._head), rule, *map(line, self.body + self.footer)]
-        return (
-            "\n\n".join([f"### {_markdown(self.title)}", "\n".join(lines), *map(_markdown, self.notes)])
-            + "\n"
-        )
+    def upright(self) -> Self:
+        is_too_wide = len(self.header) > max(MAX_COLUMNS, len(self.body) + len(self.footer) + 1)
+        return self.turned() if is_too_wide else self
 
-    def latex(self) -> str:
-        def line(entries: list[Entry]) -> str:
-            cells = (rf"\textbf{{{_latex(text)}}}" if is_best else _latex(text) for text, is_best in entries)
-            return " & ".join(cells) + r" \\"
-
-        lines = [
-            r"% Needs \usepackage{booktabs,graphicx}",
-            r"\begin{table*}",
-            r"\centering",
-            rf"\caption{{{_latex(' '.join([self.title + '.', *self.notes]))}}}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}",
-            *(r"\toprule", line(self._head), r"\midrule", *map(line, self.body)),
-            *([r"\midrule", *map(line, self.footer)] if self.footer else []),
-            *(r"\bottomrule", r"\end{tabular}}", r"\end{table*}"),
-        ]
-        return "\n".join(lines) + "\n"
-
-    def plain(self) -> str:
-        """For a terminal, turned on its side if that is narrower. A star marks the best."""
-        rows = [
-            [text + ("*" if is_best else " ") for text, is_best in row]
-            for row in [self._head, *self.body, *self.footer]
-        ]
-        turned = [list(column) for column in zip(*rows, strict=True)]
-        turned[0][0] = ""
-        text = min(_aligned(rows), _aligned(turned), key=lambda lines: len(lines[0]))
-        return printable("\n".join([self.title, *text, *self.notes]))
-
-    @property
-    def _head(self) -> list[Entry]:
-        return [Entry(name) for name in self.header]
+    def blocks(self, most: int) -> Iterator[Self]:
+        """Tables of even width, each with the rows' names and at most so many other columns."""
+        others = len(self.header) - 1
+        width = math.ceil(others / math.ceil(others / most))
+        for start in range(1, others + 1, width):
+            pick = itemgetter(0, *range(start, min(start + width, others + 1)))
+            body, footer = ([list(pick(row)) for row in rows] for rows in (self.body, self.footer))
+            yield replace(self, header=list(pick(self.header)), body=body, footer=footer)
 
 
-def _aligned(rows: list[list[str]]) -> list[str]:
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]).rstrip() for row in rows]
+def number(value: float, form: str = ".3f", is_bold: bool = False) -> Entry:
+    return Entry("n/a" if math.isnan(value) else format(value, form), value, is_bold)
 
 
-def _markdown(text: str) -> str:
-    # An underscore inside a word is plain text already, and names stay readable without a backslash.
-    return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text).replace("\n", " ")
+def p_value(p: float) -> Entry:
+    return number(p, ".0e" if p < 1e-4 else ".4f")
 
 
-def _latex(text: str) -> str:
-    return "".join(_LATEX.get(sign, sign) for sign in text)
+def listed(names: Collection[str], most: int = 20) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(islice(names, most)) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def titled(*parts: str) -> str:
+    return ", ".join(filter(None, parts))

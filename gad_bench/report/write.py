@@ -1,21 +1,34 @@
-"""Write a sweep's report folder."""
+"""Write a report's folder, unless it is up to date."""
 
-from collections import defaultdict
-from collections.abc import Callable
+import json
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from gad_bench.core.files import Arrays, remove, write_text
-from gad_bench.report.comparison import PROTOCOL_KEYS, comparisons
-from gad_bench.report.metric_table import cell_statistics, metric_table
-from gad_bench.report.results import write_csv
-from gad_bench.report.significance import COLUMNS, wilcoxon_tests
+from gad_bench.core.files import atomic, lock, remove
+from gad_bench.core.hashing import digest
+from gad_bench.report.content import Chapter, Results, chapter
+from gad_bench.report.figures import Outputs
+from gad_bench.report.formats.latex import latex
+from gad_bench.report.formats.markdown import markdown
+from gad_bench.report.formats.page import page
+from gad_bench.report.formats.terminal import terminal, wrapped
+from gad_bench.report.provenance import Provenance, provenance_lines
+from gad_bench.report.results import csv_text
+from gad_bench.report.significance import all_pairs
 from gad_bench.report.table import Table
+from gad_bench.report.tested import tested_methods
 
-Outputs = Callable[[str], Arrays | None]
-"""A trial's stored arrays, by the key in its row's `trial` column."""
+MAX_PRINTED = 6
+"""Tables of one kind."""
+MAX_P_VALUES = 250
+_STAMP = ".built.json"
 
 
 @dataclass(frozen=True)
@@ -25,33 +38,117 @@ class Report:
     """The headline tables, for a terminal."""
     markdown: str
     p_values: dict[str, float]
+    """Raw and corrected, for up to `MAX_P_VALUES` pairs of methods. Those in the tables come first."""
 
 
-def write_report(rows: pd.DataFrame, folder: Path, title: str, outputs: Outputs | None = None) -> Report:
-    found = list(comparisons(rows))
-    has_tasks = len({comparison.task for comparison in found}) > 1
-    tables: dict[str, list[Table]] = defaultdict(list)
-    cells: dict[str, list[pd.DataFrame]] = defaultdict(list)
-    p_values: dict[str, float] = {}
-    headlines, all_tests = [], []
-    for comparison in found:
-        tests = wilcoxon_tests(comparison)
-        all_tests.append(tests.assign(**comparison.protocol))
-        for test in tests.dropna(subset="p").itertuples():
-            pair = "/".join(filter(None, [comparison.title, f"{test.method} vs {test.other}"]))
-            p_values |= {f"p/{pair}": test.p, f"p_holm/{pair}": test.p_holm}
-        for metric in comparison.metrics:
-            name = f"{comparison.task}_{metric.column}" if has_tasks else metric.column
-            is_headline = metric == comparison.metrics[0]
-            tables[name].append(metric_table(comparison, metric, tests if is_headline else None))
-            cells[name].append(cell_statistics(comparison, metric).assign(**comparison.protocol))
-            headlines += tables[name][-1:] * is_headline
+def write_report(
+    rows: pd.DataFrame,
+    folder: Path,
+    title: str,
+    outputs: Outputs | None = None,
+    provenance: Provenance | None = None,
+) -> Report:
+    made_with = provenance_lines(provenance) if provenance else ()
+    return write_sweeps([Results(title, rows, outputs, provenance=made_with)], folder)
 
-    remove(folder)  # files of an earlier report would pass for current ones
-    for name, of_metric in tables.items():
-        write_text(folder / f"{name}.md", "\n".join(table.markdown() for table in of_metric))
-        write_text(folder / f"{name}.tex", "\n".join(table.latex() for table in of_metric))
-        write_csv(pd.concat(cells[name]), folder / f"{name}.csv")
-    write_csv(pd.concat([pd.DataFrame(columns=COLUMNS + PROTOCOL_KEYS), *all_tests]), folder / "wilcoxon.csv")
-    text = "\n\n".join(table.plain() for table in headlines)
-    return Report(folder, text, "\n".join(table.markdown() for table in headlines), p_values)
+
+def write_sweeps(sweeps: Sequence[Results], folder: Path) -> Report:
+    """Several sweeps share one page, and each has a subfolder for its other files."""
+    inputs = [[s.title, s.rows.to_csv(index=False), s.outputs is None, s.notes, s.provenance] for s in sweeps]
+    key = digest(_code_digest(), inputs)
+    with lock(folder):
+        if report := _built_before(folder, key):
+            return report
+        chapters = [chapter(sweep, f"{sweep.title}/" if len(sweeps) > 1 else "") for sweep in sweeps]
+        files = {
+            name: content.encode(errors="replace") if isinstance(content, str) else content
+            for name, content in _files(chapters)
+        }
+        summary: dict[str, Any] = {
+            "text": "\n\n".join(map(_text, chapters)),
+            "markdown": markdown(table for part in chapters for table in _printed(part)),
+            "p_values": _p_values(chapters),
+        }
+        stamp = {
+            "key": key,
+            "files": {name: digest(content) for name, content in files.items()},
+            "summary": summary,
+        }
+        with atomic(folder) as temporary:
+            for name, content in (files | {_STAMP: json.dumps(stamp).encode()}).items():
+                (temporary / name).parent.mkdir(parents=True, exist_ok=True)
+                (temporary / name).write_bytes(content)
+            remove(folder)  # files of an earlier report would pass for current ones
+        return Report(folder, **summary)
+
+
+def _built_before(folder: Path, key: str) -> Report | None:
+    try:
+        stamp = json.loads((folder / _STAMP).read_bytes())
+        files = stamp["files"].items() if stamp["key"] == key else None
+        if files and all(digest((folder / name).read_bytes()) == expected for name, expected in files):
+            return Report(folder, **stamp["summary"])
+    except (OSError, ValueError, KeyError, TypeError):
+        pass  # never built, or damaged
+    return None
+
+
+@cache
+def _code_digest() -> str:
+    """Tasks and shared helpers shape a report too, and reading all the package is quicker than choosing."""
+    package = Path(__file__).parents[1]
+    paths = [*package.rglob("*.py"), *(p for p in package.glob("report/**/*.*") if p.suffix != ".pyc")]
+    return digest(*(path.read_bytes() for path in sorted(set(paths))))
+
+
+def _files(chapters: list[Chapter]) -> Iterator[tuple[str, str | bytes]]:
+    yield "index.html", page(", ".join(part.title for part in chapters), chapters)
+    for part in chapters:
+        yield f"{part.folder}wilcoxon.csv", csv_text(all_pairs(part.tests))
+        for section in part.sections:
+            if section.tables:
+                yield f"{part.folder}{section.name}.md", markdown(section.tables)
+                yield f"{part.folder}{section.name}.tex", latex(section.tables)
+            if records := [record for table in section.tables for record in table.records]:
+                yield f"{part.folder}{section.name}.csv", csv_text(pd.DataFrame(records))
+            for picture in section.pictures:
+                yield f"{part.folder}figures/{picture.name}.svg", picture.svg
+                yield f"{part.folder}figures/{picture.name}.pdf", picture.pdf
+
+
+def _printed(part: Chapter) -> list[Table]:
+    return [
+        table for section in part.sections if section.is_printed for table in section.tables[:MAX_PRINTED]
+    ]
+
+
+def _text(part: Chapter) -> str:
+    more = [
+        f"{len(section.tables) - MAX_PRINTED} more tables are in {part.folder}{section.name}.md."
+        for section in part.sections
+        if section.is_printed and len(section.tables) > MAX_PRINTED
+    ]
+    blocks = ["\n".join(wrapped(part.notes)), *map(terminal, _printed(part)), "\n".join(more)]
+    return "\n\n".join(filter(None, [f"== {part.title}" if part.folder else "", *blocks]))
+
+
+def _p_values(chapters: list[Chapter]) -> dict[str, float]:
+    def pairs() -> Iterator[tuple[str, float, float]]:
+        for part in chapters:
+            for tests in part.tests:
+                comparison = tests.comparison
+                methods, scope = (
+                    comparison.methods,
+                    part.folder + f"{comparison.title}/" * bool(comparison.title),
+                )
+                tested = [methods.index(method) for method in tested_methods(comparison)]
+                is_shown = np.isin(tests.first, tested) | np.isin(tests.second, tested)
+                for pair in np.argsort(~is_shown, kind="stable"):
+                    if not np.isnan(tests.p[pair]):
+                        name = f"{scope}{methods[tests.first[pair]]} vs {methods[tests.second[pair]]}"
+                        yield name, float(tests.p[pair]), float(tests.p_holm[pair])
+
+    values = {}
+    for name, p, p_holm in islice(pairs(), MAX_P_VALUES):
+        values |= {f"p/{name}": p, f"p_holm/{name}": p_holm}
+    return values

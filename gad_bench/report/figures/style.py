@@ -8,6 +8,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
+from gad_bench.report.formats import one_line
+
 # Okabe and Ito's palette
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 PURPLE, SKY, BLACK, YELLOW = "#CC79A7", "#56B4E9", "#000000", "#F0E442"
@@ -58,3 +60,9 @@ def plain_log_ticks(axis: Axis) -> None:
     """Call this on a log axis, whose usual labels are mathtext, which is off."""
     axis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axis.set_minor_formatter(NullFormatter())
+
+
+def short(name: str, most: int = 44) -> str:
+    """A user's name, cut in the middle if it would crowd out the plot."""
+    name = one_line(name)
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"

@@ -1,0 +1,65 @@
+"""`gad-bench report`."""
+
+from typing import TYPE_CHECKING
+
+from gad_bench.core.errors import InputError, nearest_hint
+from gad_bench.core.text import printable
+
+if TYPE_CHECKING:
+    from gad_bench.report.content import Results
+    from gad_bench.runner.sweep_folder import SweepFolder
+
+
+def report(sweep: str = "adhoc", root: str = "multirun", reference: str = "false") -> None:
+    """Write a sweep's tables, tests, figures and index.html to ROOT/SWEEP/report/.
+
+    sweep=all        every sweep of ROOT, on one page
+    reference=true   set the shipped results beside the sweep's, on the same data and folds;
+                     if ROOT has no such sweep, or with sweep=all, report the shipped results alone
+    reference=NAME   the same, with the shipped sweep of that name
+    """
+    from gad_bench.report.reference import beside_shipped, shipped_names, shipped_results
+    from gad_bench.report.write import write_sweeps
+    from gad_bench.runner.finish import report_sweep
+    from gad_bench.runner.sweep_folder import SweepFolder
+
+    folder, is_wanted = SweepFolder(root, sweep), reference.lower() != "false"
+    named = None if reference.lower() in ("true", "false") else reference
+    has_trials = sweep in SweepFolder.names(root)
+    if has_trials and not is_wanted:
+        written = report_sweep(folder)  # which brings results.csv up to date too
+    else:
+        if has_trials or (folder.path / "results.csv").is_file():
+            own = _own_results(folder)
+            sweeps = [beside_shipped(own, named) if is_wanted else own]
+        elif sweep == "all" and is_wanted:
+            sweeps = [shipped_results(name) for name in ([named] if named else shipped_names() or [sweep])]
+        elif sweep == "all" and (names := SweepFolder.names(root)):
+            sweeps = [_own_results(SweepFolder(root, name)) for name in names]
+        elif is_wanted and sweep in shipped_names() and named in (None, sweep):
+            sweeps = [shipped_results(sweep)]
+        else:
+            raise _no_such_sweep(folder, shipped_names())
+        written = write_sweeps(sweeps, folder.path / "report")
+    print(printable(f"{written.text}\nReport: {written.folder}"))
+
+
+def _own_results(folder: "SweepFolder") -> "Results":
+    """From the trials, or from a results.csv that was copied here without them."""
+    from gad_bench.report.content import Results
+    from gad_bench.report.provenance import provenance_lines
+    from gad_bench.report.results import read_results
+    from gad_bench.runner.rows import sweep_rows
+
+    if not (cells := folder.cells()):
+        return Results(folder.name, read_results(folder.path / "results.csv"))
+    rows, made_with = sweep_rows(folder, cells)
+    return Results(folder.name, rows, folder.store.outputs, provenance=provenance_lines(made_with))
+
+
+def _no_such_sweep(folder: "SweepFolder", shipped: list[str]) -> InputError:
+    others = folder.names(folder.root)
+    hint = nearest_hint(folder.name, others) if others else "Run one first, or set root=FOLDER."
+    if shipped:
+        hint += f" With reference=true, these need no run: {', '.join(shipped)}."
+    return InputError(f"There is no sweep '{folder.name}' in {folder.root}. {hint}")

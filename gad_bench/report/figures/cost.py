@@ -1,0 +1,44 @@
+"""Accuracy against time."""
+
+from collections.abc import Iterator
+
+from matplotlib.figure import Figure
+
+from gad_bench.report.comparison import Comparison
+from gad_bench.report.figures.style import BLUE, new_figure, plain_log_ticks, series_style, short
+from gad_bench.report.table import counted, titled
+
+_MAX_NAMED = 20
+_RESOLUTION = 1e-4
+"""That of the times in results.csv, where a faster method has 0."""
+
+
+def figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
+    metric = comparison.metrics[0]
+    datasets, methods = comparison.common_ground(metric.column)
+    quality, fit, score = (
+        comparison.means(column)[datasets][:, methods].mean(axis=0)
+        for column in (metric.column, "fit_seconds", "score_seconds")
+    )
+    seconds = (fit + score).clip(min=_RESOLUTION)
+    figure = new_figure(max(2.6, 0.18 * min(len(methods), _MAX_NAMED)), 5.5)
+    axes = figure.add_subplot(xscale="log")
+    if len(methods) <= _MAX_NAMED:
+        points = [
+            axes.scatter(seconds[index], quality[index], 30, **series_style(index))
+            for index in range(len(methods))
+        ]
+        figure.legend(points, [short(comparison.methods[m]) for m in methods], loc="outside right center")
+    else:
+        axes.scatter(seconds, quality, 8, color=BLUE)
+    if seconds.max() < 10 * seconds.min():  # there might be no power of ten to label
+        axes.set_xscale("linear")
+    else:
+        plain_log_ticks(axes.xaxis)
+    axes.set(xlabel="Seconds to train and score one fold", ylabel=metric.title)
+    axes.grid()
+    figure.set_label(
+        f"{titled(f'{metric.title} against time', comparison.title)}: each method's means over "
+        f"{counted(len(datasets), 'dataset')}."
+    )
+    yield "accuracy_against_time", figure

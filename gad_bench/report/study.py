@@ -1,0 +1,102 @@
+"""Studies: the headline metric along one number that a sweep varies, of the protocol or of a method."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from gad_bench.report.comparison import Comparison, Summary
+from gad_bench.report.table import titled
+from gad_bench.report.variants import grouped
+
+PROTOCOL_AXES = ("train_fraction", "contamination")
+_AXES = {  # the figure's file name, and its axis label
+    "train_fraction": ("sample_efficiency", "Share of the training normals that is used"),
+    "contamination": ("contamination", "Share of anomalies in training"),
+    "method.out_width": ("width", "Output width"),
+    "method.width": ("hidden_width", "Hidden width"),
+    "method.depth": ("depth", "Number of layers"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    key: str
+    comparison: Comparison
+    """Its first. The others differ from it in `key` at most."""
+    cells: dict[tuple[str, str, float], Summary]
+    """By dataset, line and value. A line is a method with all of its other settings."""
+
+    @property
+    def name(self) -> str:
+        return _AXES[self.key][0] if self.key in _AXES else self.key
+
+    @property
+    def axis_label(self) -> str:
+        return _AXES[self.key][1] if self.key in _AXES else self.key
+
+    @property
+    def title(self) -> str:
+        others = (text for key, text in self.comparison.distinction.items() if key != self.key)
+        return titled(f"{self.comparison.metrics[0].title} by {self.key}", *others)
+
+    @cached_property
+    def datasets(self) -> list[str]:
+        return list(dict.fromkeys(dataset for dataset, _, _ in self.cells))
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return list(dict.fromkeys(line for _, line, _ in self.cells))
+
+    @cached_property
+    def values(self) -> list[float]:
+        return sorted({value for _, _, value in self.cells})
+
+
+def studies(comparisons: Sequence[Comparison]) -> Iterator[Study]:
+    for key in PROTOCOL_AXES:
+        yield from _along_protocol(comparisons, key)
+    for comparison in comparisons:
+        variants = comparison.method_variants.values()
+        for key in dict.fromkeys(key for variant in variants for key, _ in variant.own if "." in key):
+            yield from _along_setting(comparison, key)
+
+
+def as_number(text: str | None) -> float | None:
+    try:
+        return value if math.isfinite(value := float(text or "")) else None
+    except ValueError:
+        return None
+
+
+def _along_protocol(comparisons: Sequence[Comparison], key: str) -> Iterator[Study]:
+    for group in grouped(comparisons, lambda c: (c.task, *(c.protocol | {key: None}).values())).values():
+        if len(group) > 1:
+            points = [(c, {method: (method, c.protocol[key]) for method in c.methods}) for c in group]
+            yield from _study(key, points)
+
+
+def _along_setting(comparison: Comparison, key: str) -> Iterator[Study]:
+    points = {
+        label: (variant.without(key).label, value)
+        for label, variant in comparison.method_variants.items()
+        if (value := as_number(dict(variant.own).get(key))) is not None
+    }
+    yield from _study(key, [(comparison, points)])
+
+
+def _study(key: str, points: list[tuple[Comparison, dict[str, tuple[str, float]]]]) -> Iterator[Study]:
+    """`points` gives the line and the value of each of a comparison's methods that takes part."""
+    cells = {
+        (dataset, *of_method[method]): cell
+        for comparison, of_method in points
+        for dataset, row in zip(
+            comparison.datasets, comparison.summaries(comparison.metrics[0].column), strict=True
+        )
+        for method, cell in zip(comparison.methods, row, strict=True)
+        if method in of_method
+    }
+    # A setting that differs only from one dataset to another draws no line.
+    measured = [position[:2] for position, cell in cells.items() if cell.n]
+    if len(set(measured)) < len(measured):
+        yield Study(key, points[0][0], cells)

@@ -1,0 +1,1 @@
+"""Each module here makes one kind of `Table`."""

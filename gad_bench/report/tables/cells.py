@@ -1,0 +1,74 @@
+"""How a cell reads in any table, with the marks for what it lacks."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from gad_bench.report.comparison import Comparison, Summary
+from gad_bench.report.table import Entry, listed
+from gad_bench.report.variants import grouped
+
+_PARTIAL = "(k/n): only k of the cell's n trials have a result."
+_DROPPED_NORMALS = "†: too few anomalies for this rate, so normals were dropped and there is less data."
+
+
+def marked(cell: Summary, entry: Entry) -> Entry:
+    if not cell.n:
+        brief = "n/a" if cell.status == "ok" else cell.status
+        return Entry(brief if brief in ("n/a", "missing", "skipped") else f"missing ({brief})", brief=brief)
+    marks = f" ({cell.n}/{cell.expected})" * (cell.n < cell.expected) + " †" * cell.dropped_normals
+    return entry._replace(text=entry.text + marks, brief=(entry.brief or entry.text) + marks)
+
+
+def mean_and_std(cell: Summary, is_bold: bool = False) -> Entry:
+    spread = f" ± {cell.std:.3f}" * (cell.n > 1)
+    return marked(cell, Entry(f"{cell.mean:.3f}{spread}", cell.mean, is_bold, f"{cell.mean:.3f}"))
+
+
+def three_digits(value: float) -> str:
+    return np.format_float_positional(value, 3, fractional=False, trim="-")
+
+
+def mark_notes(cells: Iterable[Summary]) -> list[str]:
+    cells = list(cells)
+    notes = [_PARTIAL] * any(0 < cell.n < cell.expected for cell in cells)
+    return notes + [_DROPPED_NORMALS] * any(cell.dropped_normals for cell in cells)
+
+
+def record(cell: Summary) -> dict[str, Any]:
+    return {name: value for name, value in cell._asdict().items() if name != "by_fold"}
+
+
+def place(comparison: Comparison) -> dict[str, Any]:
+    """The last columns of a table's CSV file, which tell its comparisons apart."""
+    return {"task": comparison.task, **comparison.protocol}
+
+
+def setting_notes(comparison: Comparison) -> list[str]:
+    """All that sets results apart, and that no row's or column's name shows."""
+    variants = [*comparison.dataset_variants.values(), *comparison.method_variants.values()]
+    overrides = [(f"{k}={v}", variant.name) for variant in variants for k, v in variant.shared]
+    notes = [
+        f"With {setting} for {listed(dict.fromkeys(name for _, name in pairs))}."
+        for setting, pairs in grouped(overrides, lambda pair: pair[0]).items()
+        if not setting.startswith("dataset.path=")  # the dataset is named after it
+    ]
+    seeds: dict[int, dict[str, None]] = {}
+    versions: dict[str, set[str]] = {}
+    for (_, method), trials in comparison.cells.items():
+        if trials[0]["status"] != "skipped":
+            seeds.setdefault(len({trial["seed"] for trial in trials}), {})[method] = None
+            versions.setdefault(method, set()).add(trials[0]["code_version"])
+    if len(seeds) > 1:
+        notes.append(f"Seeds in a cell: {'; '.join(f'{n} for {listed(seeds[n])}' for n in sorted(seeds))}.")
+    elif max(seeds) > 1:
+        notes.append(f"Each cell has {max(seeds)} seeds.")
+    if mixed := [method for method, of_method in versions.items() if len(of_method) > 1]:
+        notes.append(f"The code version differs from one dataset to another for {listed(mixed)}.")
+    shipped = [label for label, variant in comparison.method_variants.items() if variant.is_shipped]
+    if 0 < len(shipped) < len(comparison.methods):
+        notes.append(f"From the shipped results: {listed(shipped)}.")
+    if comparison.not_run:
+        notes.append(f"Missing under this protocol: {listed(comparison.not_run)}.")
+    return notes

@@ -1,0 +1,28 @@
+"""Whose p-values a table shows. wilcoxon.csv has the other pairs too."""
+
+from functools import cache
+
+from gad_bench.catalog import descriptions
+from gad_bench.report.comparison import Comparison
+
+FEATURED = ("glocalkd", "glocalkd_padded", "glocal_knn")
+MAX_TESTED = 4
+
+
+def tested_methods(comparison: Comparison) -> list[str]:
+    """The user's own methods and then the featured ones, or else the first. Of variants, the first."""
+    variants = comparison.method_variants.values()
+    if any(v.is_shipped for v in variants) and not all(v.is_shipped for v in variants):
+        chosen = [variant for variant in variants if not variant.is_shipped]
+    else:
+        chosen = [variant for variant in variants if variant.name not in _catalogued()]
+        chosen += [variant for variant in variants if variant.name in FEATURED]
+    by_name: dict[str, str] = {}
+    for variant in chosen:
+        by_name.setdefault(variant.name, variant.label)
+    return list(by_name.values())[:MAX_TESTED] or comparison.methods[:1]
+
+
+@cache
+def _catalogued() -> frozenset[str]:
+    return frozenset(descriptions("method"))
