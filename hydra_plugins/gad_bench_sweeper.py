@@ -15,8 +15,7 @@ from omegaconf import DictConfig
 @dataclass
 class GadBenchSweeperConf:
     _target_: str = "hydra_plugins.gad_bench_sweeper.GadBenchSweeper"
-    max_batch_size: int = 200
-    """Jobs launched at once. A launcher keeps each one's config until its batch ends."""
+    max_batch_size: int | None = None
     params: dict[str, str] | None = None
 
 
@@ -38,12 +37,14 @@ class GadBenchSweeper(basic_sweeper.BasicSweeper):
 
     def _launch(self, jobs: list[list[str]], workers: int) -> None:
         assert self.launcher is not None
+        batch_size = 1000  # Slurm's default limit on an array
         if joblib := getattr(self.launcher, "joblib", None):
+            batch_size = 200  # it keeps each job's config in memory until the batch ends
             joblib["batch_size"] = 1  # jobs differ a thousandfold in length
             if joblib["n_jobs"] == -1:
                 joblib["n_jobs"] = workers
         started = 0
-        for batch in self.split_overrides_to_chunks(jobs, self.max_batch_size):
+        for batch in self.split_overrides_to_chunks(jobs, self.max_batch_size or batch_size):
             for result in self.launcher.launch(batch, initial_job_idx=started):
                 _ = result.return_value  # raises what the job raised, such as a full disk
             started += len(batch)
