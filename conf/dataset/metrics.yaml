@@ -1,0 +1,8 @@
+# Your own labelled metrics: dataset.path=PATH [dataset.topology=EDGES] [dataset.faults=FAULTS]
+_target_: gad_bench.data.metrics.load_metrics
+path: ???
+topology: null  # a table of source and target
+faults: null  # a table of start, end and component; else the label column
+test_from: null  # a time; else the last third is tested
+name: null  # the file's name
+task: monitoring

@@ -1,0 +1,102 @@
+"""Metrics of a system's components over time, with the edges between the components."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+
+from gad_bench.core.dataset import Dataset
+from gad_bench.core.errors import InputError, nearest_hint
+from gad_bench.core.samples import Samples
+
+GAP = 1.5
+"""A step this many times the usual one is a gap in time."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Metrics(Samples):
+    """A sample is a time step, and its id is its time as the file spells it."""
+
+    kind: ClassVar[str] = "metrics"
+    times: np.ndarray
+    """Float64: seconds since 1970, or the file's own numbers."""
+    step: float
+    """The usual time between two steps. `take` keeps it, so steps that were left out become a gap."""
+    values: np.ndarray
+    """Float64, time x component x metric. NaN is an empty cell, or a metric that a component lacks."""
+    components: np.ndarray
+    metric_names: np.ndarray
+    edges: np.ndarray
+    """2 x edges, as positions in `components`. Direction, repeats and self-loops do not count."""
+
+    def take(self, indices: np.ndarray) -> Self:
+        return replace(self, ids=self.ids[indices], times=self.times[indices], values=self.values[indices])
+
+    @cached_property
+    def runs(self) -> np.ndarray:
+        """Offsets of the stretches of time that have no gap."""
+        steps = np.diff(self.times)
+        breaks = np.flatnonzero((steps <= 0) | (steps > GAP * self.step)) + 1
+        return np.concatenate([[0], breaks, [len(self)]])
+
+    def adjacency(self) -> sparse.csr_array:
+        """Symmetric and Boolean, with an empty diagonal."""
+        sources, targets = self.edges
+        directed = sparse.csr_array((sources != targets, (sources, targets)), (len(self.components),) * 2)
+        return directed + directed.T
+
+    def places_in(self, components: np.ndarray, metric_names: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The index that finds these columns, by name, in a fitted model's component x metric grid."""
+        rows = _positions("component", self.components, components)
+        return rows[:, None], _positions("metric", self.metric_names, metric_names)[None, :]
+
+    def statistics(self) -> dict[str, float]:
+        return {
+            "components": len(self.components),
+            "metrics": len(self.metric_names),
+            "edges": self.adjacency().nnz // 2,
+        }
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class MetricsDataset(Dataset):
+    samples: Metrics
+    faults: np.ndarray
+    """Faults x 2: the position of each one's first step, and the position after its last."""
+    culprits: np.ndarray
+    """The position of each fault's component, or -1 where none is to be named."""
+
+    @classmethod
+    def of(
+        cls, samples: Metrics, faults: np.ndarray, is_test: np.ndarray, culprits: np.ndarray | None = None
+    ) -> Self:
+        """A step is anomalous if it lies in a fault. The one split trains on all that is not tested."""
+        labels = np.full(len(samples), "0")
+        for first, end in faults:
+            labels[first:end] = "1"
+        return cls(
+            samples=samples,
+            labels=labels,
+            anomaly=1,
+            fixed_splits=((np.flatnonzero(~is_test), np.flatnonzero(is_test)),),
+            faults=faults,
+            culprits=np.full(len(faults), -1) if culprits is None else culprits,
+        )
+
+
+def true_spans(flags: np.ndarray) -> np.ndarray:
+    """Spans x 2: where each stretch of True starts, and the position after its end."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
+def _positions(what: str, names: np.ndarray, known: np.ndarray) -> np.ndarray:
+    position = {name: index for index, name in enumerate(known.tolist())}
+    for name in names.tolist():
+        if name not in position:
+            raise InputError(
+                f"The model was not fitted on a {what} named {name!r}. Rename or remove it, or fit again. "
+                + nearest_hint(name, position)
+            )
+    return np.array([position[name] for name in names.tolist()], np.int64)

@@ -1,0 +1,114 @@
+"""From readings, whatever layout they came in, to one array of time x component x metric."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from gad_bench.core.errors import InputError
+from gad_bench.core.metrics import Metrics
+from gad_bench.core.samples import offsets_of
+from gad_bench.data.tables import Table
+from gad_bench.data.times import parse_times
+
+MAX_CELLS = 200_000_000
+"""Time steps x components x metrics: 1.6 GB."""
+
+
+class Series(NamedTuple):
+    """One metric of one component."""
+
+    component: str
+    metric: str
+    table: int
+    rows: np.ndarray
+    values: np.ndarray
+
+
+def assemble(
+    path: Path, tables: Sequence[Table], series: Sequence[Series], day_first: bool | None = None
+) -> tuple[Metrics, list[np.ndarray]]:
+    """The metrics, with no edges yet, and the time step of each row of each table."""
+    starts = offsets_of(np.array([len(table) for table in tables]))
+
+    def error(row: int, problem: str) -> InputError:
+        table = int(np.searchsorted(starts, row, "right")) - 1
+        return tables[table].error(row - starts[table], problem)
+
+    if not any(np.isfinite(one.values).any() for one in series):
+        raise InputError(f"{path} has no values. It needs at least one column of numbers beside the time.")
+    text = pl.concat([table.text("time").alias("time") for table in tables])
+    times = parse_times(text, error, day_first)
+    series = sorted(series, key=lambda one: (one.component, one.metric))
+    components, component_of = np.unique([one.component for one in series], return_inverse=True)
+    metric_names, metric_of = np.unique([one.metric for one in series], return_inverse=True)
+    # The columns of a wide table share their rows, so each set of rows is looked at once.
+    clocks = {}
+    for one in series:
+        if id(one.rows) not in clocks:
+            clocks[id(one.rows)] = starts[one.table] + _in_order(
+                one, tables[one.table], times[starts[one.table] :]
+            )
+    ticks, step = _time_steps(path, times, list(clocks.values()), len(components) * len(metric_names))
+    step_of_row = _nearest(times[ticks], times)
+    values = np.full((len(ticks), len(components), len(metric_names)), np.nan)
+    for one, component, metric in zip(series, component_of, metric_of, strict=True):
+        values[step_of_row[starts[one.table] + one.rows], component, metric] = one.values
+    metrics = Metrics(
+        ids=text.gather(ticks).to_numpy().astype(str),
+        times=times[ticks],
+        step=step,
+        values=values,
+        components=components,
+        metric_names=metric_names,
+        edges=np.empty((2, 0), np.int64),
+    )
+    return metrics, np.split(step_of_row, starts[1:-1])
+
+
+def _in_order(series: Series, table: Table, times: np.ndarray) -> np.ndarray:
+    """A series' rows by time. No time may come twice."""
+    rows = series.rows[np.argsort(times[series.rows], kind="stable")]
+    if (repeats := np.flatnonzero(np.diff(times[rows]) == 0)).size:
+        first, second = rows[repeats[0] : repeats[0] + 2].tolist()
+        raise table.error(
+            second,
+            f"the time {table.column('time')[second]!r} is repeated from line {table.lines[first]}, so "
+            f"{series.metric} of {series.component} has two values. Remove one, or write the times with "
+            "their seconds and zone.",
+        )
+    return rows
+
+
+def _time_steps(
+    path: Path, times: np.ndarray, clocks: list[np.ndarray], width: int
+) -> tuple[np.ndarray, float]:
+    """The rows whose times are the steps, and the usual step.
+
+    Components are often sampled a moment apart. So the longest series sets the steps, and another adds only
+    those of its times that are over half a step from all of them.
+    """
+    clocks = sorted(clocks, key=len, reverse=True)
+    ticks = clocks[0]
+    step = float(np.quantile(np.diff(times[ticks]), 0.5, method="lower")) if len(ticks) > 1 else 0.0
+    known = times[ticks]
+    for rows in clocks:
+        is_new = np.abs(known[_nearest(known, times[rows])] - times[rows]) > step / 2
+        if is_new.any():
+            ticks = np.concatenate([ticks, rows[is_new]])
+            ticks = ticks[np.argsort(times[ticks], kind="stable")]
+            known = times[ticks]
+        if len(ticks) * width > MAX_CELLS:
+            raise InputError(
+                f"{path} is over the limit of {MAX_CELLS:,} time steps x components x metrics: it has {width:,} "
+                "components x metrics. Use a shorter period, or give like metrics one name on all components."
+            )
+    return ticks, step or 1.0
+
+
+def _nearest(known: np.ndarray, times: np.ndarray) -> np.ndarray:
+    after = np.searchsorted(known, times).clip(max=len(known) - 1)
+    before = (after - 1).clip(min=0)
+    return np.where(times - known[before] <= known[after] - times, before, after)
