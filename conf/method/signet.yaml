@@ -2,7 +2,7 @@
 _target_: gad_bench.models.signet.SIGNET
 width: 16
 depth: 5
-lr: 1e-2
+lr: 1e-3
 epochs: 500
 batch_size: 128
 cost: 100

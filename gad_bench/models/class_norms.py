@@ -158,12 +158,12 @@ def _gradients(
                 along[channel] += passed * remainder
         through_rms = scale * along * inverse * inverse
         by_shift = through_rms * (mean - shift) - scale * total
-        through_mean = mean_scale * by_shift + through_rms * shift
+        through_mean = mean_scale * by_shift
         by_gain += along * inverse
         by_mean_scale += mean * by_shift
         for row in own:
             share, values, out = shares[row], rows[row], result[row]
             for channel in range(width):
-                shared = through_mean[channel] - through_rms[channel] * values[channel]
+                shared = through_mean[channel] - through_rms[channel] * (values[channel] - shift[channel])
                 out[channel] = scale[channel] * out[channel] + share * shared
     return by_gain, by_mean_scale

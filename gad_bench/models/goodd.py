@@ -1,4 +1,4 @@
-"""GOOD-D (Liu, Ding, Liu and Pan, WSDM 2023): contrast of a feature view and a structure view at three levels.
+"""GOOD-D (Liu, Ding, Liu and Pan, WSDM 2023): contrast of a feature and a structure view, at three levels.
 
 The losses contrast a node with its graph's other nodes, a graph with its batch, and a graph's own k-means
 group with the other groups. The score adds the node loss, the graph loss and the least group similarity, each
@@ -18,7 +18,7 @@ from gad_bench.core.errors import InputError, require_count, require_non_negativ
 from gad_bench.core.graphs import Graphs
 from gad_bench.core.hashing import derive_seed
 from gad_bench.models.contrast import TEMPERATURE, NodeSets, contrast, contrast_with
-from gad_bench.models.gcn import _UnitRows as UnitRows
+from gad_bench.models.gcn import UnitRows
 from gad_bench.models.gin_classes import Classes, gin_stack, head, initialise_xavier, one_hot
 from gad_bench.models.gin_detector import GinDetector
 from gad_bench.models.network import Network

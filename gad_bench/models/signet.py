@@ -137,7 +137,7 @@ class SIGNET(GinDetector):
         self,
         width: int = 16,
         depth: int = 5,
-        lr: float = 1e-2,
+        lr: float = 1e-3,
         epochs: int = 500,
         batch_size: int = 128,
         seed: int = 0,

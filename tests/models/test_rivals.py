@@ -87,7 +87,7 @@ def assert_same_step(network, batch, plain, data, pairs):
     losses = network.loss(batch), plain.train().loss(data)
     torch.testing.assert_close(*losses, rtol=1e-4, atol=0)
     sum(losses).backward()
-    least = 1e-3 * max(float(theirs.grad.abs().max()) for *_, theirs in pairs)
+    least = 1e-4 * max(float(theirs.grad.abs().max()) for *_, theirs in pairs)
     for own, part, theirs in pairs:
         assert_near(part(own.grad), theirs.grad, least)
 
