@@ -48,21 +48,33 @@ class Supervisor:
     def __init__(self, resources: Resources) -> None:
         self.resources = resources
         self._worker: subprocess.Popen[str] | None = None
+        self._was_terminated = False
+        # Slurm pre-empts by SIGTERM to every process. Submitit sits it out and waits to be queued again.
+        if callable(launchers_handler := signal.getsignal(signal.SIGTERM)):
+
+            def note_termination(*arguments: Any) -> None:
+                self._was_terminated = True
+                launchers_handler(*arguments)
+
+            signal.signal(signal.SIGTERM, note_termination)
 
     def run(self, cell: Cell, fold: int, store: TrialStore) -> None:
         key = cell.trials[fold]
         with store.lock(key):
-            if store.is_settled(key):
-                return
-            try:
-                failure = self._watch({"cell": asdict(cell), "fold": fold, "root": str(store.root)})
-            except BaseException:
+            while not store.is_settled(key):
+                try:
+                    failure = self._watch({"cell": asdict(cell), "fold": fold, "root": str(store.root)})
+                except BaseException:
+                    self.stop()
+                    raise
+                if not failure:
+                    return
                 self.stop()
-                raise
-            if failure:
-                self.stop()
-                if not store.is_settled(key):  # it may have ended in the same moment
+                if self._was_terminated:  # no fault of the trial, which goes on from its checkpoint
+                    self._was_terminated = False
+                elif not store.is_settled(key):  # it may have ended in the same moment
                     store.write(trial_record(cell, fold, failure[0], error=failure[1]))
+                    return
 
     def stop(self) -> None:
         if worker := self._worker:

@@ -25,8 +25,8 @@ WAYS = ("SIGKILL to all", "SIGKILL to the command", "Ctrl-C")
 
 def start(root, sweep=SWEEP):
     arguments = [sys.executable, "-m", "gad_bench", "run", *sweep, f"root={root}", "-cd", "tests/runner/conf"]
-    output = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    return psutil.Popen(arguments, cwd=REPOSITORY, start_new_session=True, **output)
+    with root.with_name(f"{root.name}.log").open("a") as log:
+        return psutil.Popen(arguments, cwd=REPOSITORY, start_new_session=True, stdout=log, stderr=log)
 
 
 def kill(process, way):
