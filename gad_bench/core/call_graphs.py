@@ -4,7 +4,6 @@ from functools import reduce
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import clone
 
 from gad_bench.core.detector import Detector
 from gad_bench.core.graphs import Graphs
@@ -14,7 +13,7 @@ CODE_BITS = 32
 
 
 class OnCallGraphs(Detector):
-    """A graph detector that takes traces."""
+    """Makes a graph detector take traces. The detector is fitted in place."""
 
     kinds: ClassVar[tuple[str, ...]] = ("traces",)
 
@@ -26,18 +25,17 @@ class OnCallGraphs(Detector):
         return tuple(getattr(self.detector, "detects", super().detects))
 
     def fit(self, samples: Traces) -> Self:
-        self.detector_ = clone(self.detector, safe=False)
-        self.detector_.fit(call_graphs(samples))
+        self.detector.fit(call_graphs(samples))
         return self
 
     def decision_function(self, samples: Traces) -> np.ndarray:
-        return np.asarray(self.detector_.decision_function(call_graphs(samples)))
+        return np.asarray(self.detector.decision_function(call_graphs(samples)))
 
     def part_scores(self, samples: Traces) -> np.ndarray | None:
         """Every call has the score of its API's node."""
         scores = []
         for chunk in samples.chunks():
-            by_node = getattr(self.detector_, "part_scores", lambda _: None)(call_graphs(chunk))
+            by_node = getattr(self.detector, "part_scores", lambda _: None)(call_graphs(chunk))
             if by_node is None:
                 return None
             scores.append(by_node[_nodes(chunk, chunk.calls())[1]])

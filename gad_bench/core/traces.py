@@ -124,6 +124,11 @@ class Traces(Samples):
         """The API name of every call, in the order of `calls` and of a detector's `part_scores`."""
         return self.names[self.calls().apis]
 
+    def used_names(self) -> np.ndarray:
+        """The sorted names that these traces call. `names` also has those of the rest of their file."""
+        counts = (np.bincount(chunk.calls().apis, minlength=len(self.names)) for chunk in self.chunks())
+        return self.names[sum(counts) > 0]
+
     def equal_groups(self) -> np.ndarray:
         """One number per trace, shared by those with the same steps, whichever threads made them."""
         without_threads = np.uint32(0xFFFF0001)

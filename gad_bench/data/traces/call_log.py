@@ -17,7 +17,7 @@ BLOCK_CHARACTERS = 2**22
 
 
 class CallLog:
-    """Polars types a tidy block at once. Any other goes through `tables`, which mends it or names the line."""
+    """Polars types a tidy block at once. Any other goes to `tables`, which mends it or names the line."""
 
     def __init__(self, name: Path, header: Header, seen: Seen) -> None:
         self.name, self.header, self.seen = name, header, seen

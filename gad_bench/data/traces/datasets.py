@@ -86,7 +86,7 @@ def _parse_labelled(file: Path, traces: Traces, labels: np.ndarray | None) -> Ar
 
 
 def _parse_malapi(calls: Path, types: Path, index: Path, max_calls: int | None) -> Arrays:
-    """A line of API numbers for each trace, its class on the same line of `types`, and `name=number` lines."""
+    """Each trace is a line of API numbers, with its class on that line of `types`. `index` names them."""
     with open_text(types) as text:
         labels = np.array([label_text(line) for line in text.read().split()])
     name_of = {number: name for name, _, number in (row.partition("=") for row in read_text(index).split())}

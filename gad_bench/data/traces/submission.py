@@ -11,7 +11,7 @@ from gad_bench.core.text import spreadsheet_safe
 
 
 def write_submission(path: Path, ids: np.ndarray, classes: np.ndarray, probabilities: np.ndarray) -> None:
-    """A row for each id, and a column `prob<class>` for each class. Numbered classes come in numeric order."""
+    """A row for each id, and a column `prob<class>` for each class. Numbers come in numeric order."""
     names = [str(name) for name in classes]
     order = sorted(
         range(len(names)), key=lambda i: (len(names[i]) if names[i].isdigit() else np.inf, names[i])

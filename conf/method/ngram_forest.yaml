@@ -1,0 +1,6 @@
+# Classifier of traces: a random forest on the TF-IDF of 1- to 3-grams
+_target_: baselines.ngram_forest.NgramForest
+task: classification
+longest: 3
+trees: 200
+cost: 2

@@ -1,0 +1,6 @@
+# Detector for traces, and the default: distance to the nearest training traces by their n-grams
+_target_: gad_bench.models.ngram_knn.NgramKNN
+longest: 2
+neighbours: 5
+references: 5000
+cost: 1
