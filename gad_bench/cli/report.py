@@ -18,7 +18,7 @@ def report(sweep: str = "adhoc", root: str = "multirun", reference: str = "false
                      if ROOT has no such sweep, or with sweep=all, report the shipped results alone
     reference=NAME   the same, with the shipped sweep of that name
     """
-    from gad_bench.report.reference import beside_shipped, shipped_names, shipped_results
+    from gad_bench.report.reference import all_shipped_results, beside_shipped, shipped_names, shipped_results
     from gad_bench.report.write import write_sweeps
     from gad_bench.runner.finish import report_sweep
     from gad_bench.runner.sweep_folder import SweepFolder
@@ -33,7 +33,7 @@ def report(sweep: str = "adhoc", root: str = "multirun", reference: str = "false
             own = _own_results(folder)
             sweeps = [beside_shipped(own, named) if is_wanted else own]
         elif sweep == "all" and is_wanted:
-            sweeps = [shipped_results(name) for name in ([named] if named else shipped_names() or [sweep])]
+            sweeps = [shipped_results(named)] if named else all_shipped_results()
         elif sweep == "all" and (names := SweepFolder.names(root)):
             sweeps = [_own_results(SweepFolder(root, name)) for name in names]
         elif is_wanted and sweep in shipped_names() and named in (None, sweep):

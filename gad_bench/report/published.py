@@ -112,7 +112,8 @@ def matches(comparison: Comparison, source: Source) -> Iterator[Match]:
                 {"best of 7 baselines": max(seven.values(), key=lambda cell: cell.mean)} if is_whole else {}
             )
         else:
-            ours = {v.label: row[m] for m, v in methods if v.name in _OUR_NAMES[figure["method"]]}
+            names = _OUR_NAMES[figure["method"]]
+            ours = {v.label: row[m] for name in names for m, v in methods if v.name == name}
         published = float(figure["auroc"]), float(figure["std"] or math.nan), figure["seen_at"]
         yield from (Match(figure["dataset"], name, cell, *published) for name, cell in ours.items() if cell.n)
 

@@ -22,11 +22,13 @@ def shipped_names() -> list[str]:
     return sorted(path.parent.name for path in catalog.REFERENCE.glob("*/results.csv"))
 
 
-def shipped_results(name: str) -> Results:
+def all_shipped_results() -> list[Results]:
     if not shipped_names():
-        raise InputError(
-            f"This copy of gad-bench has no shipped results in {catalog.REFERENCE}. Reinstall it."
-        )
+        raise InputError(f"There are no shipped results in {catalog.REFERENCE}. Reinstall gad-bench.")
+    return list(map(shipped_results, shipped_names()))
+
+
+def shipped_results(name: str) -> Results:
     require_choice("shipped sweep", name, shipped_names())
     folder = catalog.REFERENCE / name
     rows = read_results(folder / "results.csv").assign(shipped=True)
@@ -41,8 +43,8 @@ def beside_shipped(own: Results, name: str | None = None) -> Results:
     measured = own.rows[own.rows["status"] == "ok"]
     if measured.empty:
         raise InputError(f"No trial of sweep '{own.title}' has a result. See gad-bench status.")
-    names = [name or own.title] if name or own.title in shipped_names() else shipped_names() or [own.title]
-    shipped = max(map(shipped_results, names), key=lambda results: _likeness(measured, results.rows))
+    candidates = [shipped_results(name)] if name else all_shipped_results()
+    shipped = max(candidates, key=lambda candidate: _likeness(measured, own.title, candidate))
     _require_same_protocols(measured, shipped)
     _require_same_folds(measured, shipped)
 
@@ -78,11 +80,12 @@ def _coverage(name: str, rows: pd.DataFrame) -> str:
     return text
 
 
-def _likeness(measured: pd.DataFrame, shipped: pd.DataFrame) -> tuple[int, ...]:
-    """Most protocols in common, then most folds, then most methods."""
-    shared = shipped.merge(measured[_SPLIT].drop_duplicates())
-    protocols = shipped[_PROTOCOL].drop_duplicates().merge(measured[_PROTOCOL].drop_duplicates())
-    return len(protocols), len(shared.drop_duplicates(_SPLIT)), shared["method"].nunique(), len(shipped)
+def _likeness(measured: pd.DataFrame, name: str, shipped: Results) -> tuple[int, ...]:
+    """Most protocols in common, then the same name, then most folds in common, then most methods."""
+    shared = shipped.rows.merge(measured[_SPLIT].drop_duplicates())
+    protocols = shipped.rows[_PROTOCOL].drop_duplicates().merge(measured[_PROTOCOL].drop_duplicates())
+    counts = len(shared.drop_duplicates(_SPLIT)), shared["method"].nunique(), shipped.rows["method"].nunique()
+    return len(protocols), shipped.title == name, *counts
 
 
 def _require_same_protocols(measured: pd.DataFrame, shipped: Results) -> None:

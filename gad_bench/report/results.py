@@ -10,6 +10,7 @@ from gad_bench.core.errors import InputError
 from gad_bench.core.files import write_text
 from gad_bench.core.text import from_spreadsheet_safe, printable, spreadsheet_safe
 from gad_bench.protocols.protocol import Protocol
+from gad_bench.tasks import load_task
 
 if TYPE_CHECKING:
     from gad_bench.data.tables import Table
@@ -19,6 +20,10 @@ PROTOCOL_KEYS = [field.name for field in fields(Protocol)]
 _NAMES = ("dataset", "method", "labels", "status", "task", "code_version", "data_hash")
 _OPTIONAL_TEXT = ("split_hash", "commit", "trial", "error")
 _COUNTS = ("data_seed", "seed", "fold", "n_folds", "format_version")
+
+
+def is_setting(column: str) -> bool:
+    return column.startswith(("dataset.", "method."))
 
 
 def csv_text(frame: pd.DataFrame) -> str:
@@ -40,16 +45,24 @@ def read_results(path: Path) -> pd.DataFrame:
     if (version := table.numbers("format_version").max()) > FORMAT_VERSION:
         raise InputError(f"{path} has format {version:g}, from a later gad-bench. Upgrade to read it.")
     # A setting keeps its letter case, since a method's arguments may differ in that alone.
-    names = {name if "." in name else name.lower(): name for name in table.cells.columns}
+    names = {name if is_setting(name) else name.lower(): name for name in table.cells.columns}
     if missing := [key for key in (*_NAMES, *PROTOCOL_KEYS, *_COUNTS, *_OPTIONAL_TEXT) if key not in names]:
         raise InputError(f"{path} has no column {missing[0]}. Use results.csv as the sweep wrote it.")
-    rows = pd.DataFrame({key: _column(table, key, name) for key, name in names.items()})
-    for position, protocol in rows[PROTOCOL_KEYS].drop_duplicates().to_dict("index").items():
+    columns = {key: _column(table, key, name) for key, name in names.items()}
+    rows = pd.DataFrame({key: values for key, values in columns.items() if values is not None})
+    rows = rows.drop_duplicates()  # as when two files that overlap were joined
+    identity = [*_NAMES, *PROTOCOL_KEYS, "seed", "fold", *filter(is_setting, rows)]
+    if (is_repeat := rows.duplicated([key for key in identity if key != "status"])).any():
+        raise table.error(
+            is_repeat.idxmax(), "an earlier line has another result for this trial. Remove one."
+        )
+    for position, protocol in rows[["task", *PROTOCOL_KEYS]].drop_duplicates().to_dict("index").items():
         try:
+            load_task(protocol.pop("task"))
             Protocol(**protocol)
         except InputError as error:
             raise table.error(position, str(error)) from None
-    return rows.drop(columns="format_version")
+    return rows.drop(columns="format_version").reset_index(drop=True)
 
 
 def _safe(value: object) -> object:
@@ -70,11 +83,10 @@ def _column(table: "Table", key: str, name: str) -> Any:
                 int(is_bad.argmax()), f"{name} is not a whole number of at least 0. Correct it."
             )
         return values.astype(int)
-    is_text = key in (*_NAMES, *_OPTIONAL_TEXT) or key.startswith(("dataset.", "method."))
-    # A column that somebody added for remarks is no reason to refuse the file.
-    is_remark = key not in PROTOCOL_KEYS and (cells != "").any() and not cells.str.contains(r"^\W*\d").any()
-    if is_text or is_remark:
+    if key in (*_NAMES, *_OPTIONAL_TEXT) or is_setting(key):
         texts = table.text(name) if key in _NAMES else cells
         texts = texts.str.to_lowercase() if key in ("labels", "status", "task") else texts
         return [from_spreadsheet_safe(text) or None for text in texts]
+    if key not in PROTOCOL_KEYS and (cells != "").any() and not cells.str.contains(r"^\W*\d").any():
+        return None  # somebody's remarks
     return table.numbers(name, allow_missing=key not in PROTOCOL_KEYS)

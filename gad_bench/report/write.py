@@ -102,7 +102,7 @@ def _code_digest() -> str:
 
 
 def _files(chapters: list[Chapter]) -> Iterator[tuple[str, str | bytes]]:
-    yield "index.html", page(", ".join(part.title for part in chapters), chapters)
+    yield "index.html", page(chapters)
     for part in chapters:
         yield f"{part.folder}wilcoxon.csv", csv_text(all_pairs(part.tests))
         for section in part.sections:

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from gad_bench.report.comparison import Comparison
 from gad_bench.report.figures.style import BLUE, new_figure, plain_log_ticks, series_style, short
 from gad_bench.report.table import counted, titled
+from gad_bench.report.tables.cells import partial_remark
 
 _MAX_NAMED = 20
 _RESOLUTION = 1e-4
@@ -39,6 +40,6 @@ def figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
     axes.grid()
     figure.set_label(
         f"{titled(f'{metric.title} against time', comparison.title)}: each method's means over "
-        f"{counted(len(datasets), 'dataset')}."
+        f"{counted(len(datasets), 'dataset')}.{partial_remark(comparison)}"
     )
     yield "accuracy_against_time", figure

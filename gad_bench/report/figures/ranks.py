@@ -11,6 +11,7 @@ from gad_bench.report.comparison import Comparison
 from gad_bench.report.figures.style import BLACK, BLUE, new_figure, short
 from gad_bench.report.significance import wilcoxon_tests
 from gad_bench.report.table import counted, titled
+from gad_bench.report.tables.cells import partial_remark
 from gad_bench.report.tables.metric import mean_ranks
 from gad_bench.report.tables.pairs import ALPHA
 
@@ -40,6 +41,7 @@ def figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
     for text in artists["labels"]:  # drawn by position, so that two names cut to the same stay apart
         method = int(text.get_text())
         text.set_text(f" {short(comparison.methods[method], 36)} ({ranks[method]:.2f}) ")
+    axes.spines["top"].set_visible(True)
     axes.set_title(f"Mean rank by {metric.title} on {counted(len(datasets), 'dataset')}", pad=8)
     caption = (
         f"{titled('Critical differences', comparison.title)}. A bar joins methods of which no two differ at "
@@ -47,5 +49,5 @@ def figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
     )
     if np.count_nonzero(~np.isnan(tests.p)) * 2 ** (1 - len(datasets)) >= ALPHA:
         caption += " With so few datasets for so many methods, no difference could be significant."
-    figure.set_label(caption)
+    figure.set_label(caption + partial_remark(comparison))
     yield "critical_difference", figure

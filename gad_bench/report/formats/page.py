@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -13,8 +14,14 @@ from gad_bench.report.formats import one_line
 _HERE = Path(__file__).parent
 
 
-def page(title: str, chapters: Sequence[Chapter]) -> str:
+def page(chapters: Sequence[Chapter]) -> str:
     script = (_HERE / "sort.js").read_text(encoding="utf-8")
+    script_hash = _base64(hashlib.sha256(script.encode()).digest())
+    return _template().render(chapters=chapters, script=script, script_hash=script_hash)
+
+
+@cache
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE),
         autoescape=True,
@@ -23,9 +30,7 @@ def page(title: str, chapters: Sequence[Chapter]) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"base64": _base64, "one_line": one_line}
-    script_hash = _base64(hashlib.sha256(script.encode()).digest())
-    template = environment.get_template("page.html")
-    return template.render(title=title, chapters=chapters, script=script, script_hash=script_hash)
+    return environment.get_template("page.html")
 
 
 def _base64(data: bytes) -> str:

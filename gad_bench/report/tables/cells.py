@@ -36,6 +36,14 @@ def mark_notes(cells: Iterable[Summary]) -> list[str]:
     return notes + [_DROPPED_NORMALS] * any(cell.dropped_normals for cell in cells)
 
 
+def partial_remark(comparison: Comparison) -> str:
+    """For the caption of a figure of the comparison's common ground."""
+    rows = comparison.summaries(column := comparison.metrics[0].column)
+    datasets, _ = comparison.common_ground(column)
+    is_partial = any(cell.n < cell.expected for dataset in datasets for cell in rows[dataset])
+    return " Some trials have no result: see the table." * is_partial
+
+
 def record(cell: Summary) -> dict[str, Any]:
     return {name: value for name, value in cell._asdict().items() if name != "by_fold"}
 

@@ -5,7 +5,7 @@ import textwrap
 import pandas as pd
 
 from gad_bench.report.comparison import as_trials
-from gad_bench.report.results import PROTOCOL_KEYS
+from gad_bench.report.results import PROTOCOL_KEYS, is_setting
 from gad_bench.report.table import Entry, Table, number
 from gad_bench.report.variants import grouped
 
@@ -13,8 +13,7 @@ _SHOWN = ("dataset", "method", "status", "error")
 
 
 def failure_tables(rows: pd.DataFrame) -> list[Table]:
-    settings = [name for name in rows if "." in name]
-    columns = [*_SHOWN, "seed", "fold", "trial", "task", *PROTOCOL_KEYS, *settings]
+    columns = [*_SHOWN, "seed", "fold", "trial", "task", *PROTOCOL_KEYS, *filter(is_setting, rows)]
     records = as_trials(rows.loc[rows["status"] != "ok", columns])
     body = [
         [*map(Entry, names), Entry(textwrap.shorten(error or "", 160)), number(len(trials), "d")]

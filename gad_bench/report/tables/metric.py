@@ -31,7 +31,7 @@ def metric_table(comparison: Comparison, metric: Metric, tests: PairTests | None
     if metric in TIMES:
         notes = ["Mean wall time of one fold."]
         if len({variant.is_shipped for variant in comparison.method_variants.values()}) > 1:
-            notes.append("The shipped results were timed on another machine.")
+            notes.append("The shipped results were timed on the machine that the report names.")
     else:
         direction = "" if metric.higher_is_better else " Lower is better."
         notes = [f"Mean{_SPREAD} over folds and seeds.{direction}"]

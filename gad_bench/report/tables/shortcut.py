@@ -61,7 +61,7 @@ def shortcut_table(tests: PairTests) -> Table:
             for m in shown
         ]
 
-    footer = {"mean absolute correlation": [_mean_absolute([row[m] for row in correlations]) for m in shown]}
+    footer = {"mean absolute": [_mean_absolute([row[m] for row in correlations]) for m in shown]}
     for name, rows in margins.items():
         footer[f"beats {name}"] = [_wins([row[m] for row in rows]) for m in shown]
     notes = ["Spearman's rank correlation of a method's scores with the test samples' sizes, over folds."]

@@ -1,0 +1,131 @@
+import csv
+import json
+import re
+import shutil
+import subprocess
+from html import unescape
+
+import pytest
+from markdown_it import MarkdownIt
+
+from gad_bench.report.comparison import comparisons
+from gad_bench.report.formats.latex import latex
+from gad_bench.report.formats.terminal import terminal
+from gad_bench.report.significance import wilcoxon_tests
+from gad_bench.report.table import Entry, Table
+from gad_bench.report.tables.metric import metric_table
+from gad_bench.report.write import write_report
+from tests.report.rows import DATASETS, METHODS, Page, cell, frame, grid
+
+HOSTILE = [
+    "<script>alert(1)</script>",
+    '"><img src=x onerror=alert(1)>',
+    r"\input{/dev/null} 50% & $x_1^2$ #~",
+    "[a](b) *c* _d_ `e` | f &amp;",
+    "=1+1",
+    "(x) [2cm] --",
+    "naïve 数据 😀",
+    "{{ 7 * 7 }} www.example.org",
+]
+CONTROL = "red\x1b[31m\nnext\rline"
+
+
+def headline(rows):
+    comparison = next(comparisons(rows))
+    return metric_table(comparison, comparison.metrics[0], wilcoxon_tests(comparison))
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    names = [*HOSTILE, CONTROL]
+    rows = grid(names, names, 2)
+    rows.loc[0, ["status", "error"]] = "failed", " ".join(HOSTILE)
+    return write_report(rows, tmp_path_factory.mktemp("hostile") / "report", HOSTILE[0])
+
+
+def test_markdown_shows_names_as_they_are(report):
+    html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(report.markdown)
+    page = Page(html)
+    assert page.cells[1 : len(HOSTILE) + 2] == [*HOSTILE, "red?[31m next line"]
+    assert {tag for tag, _ in page.tags} == {"h3", "p", "table", "thead", "tbody", "tr", "th", "td", "strong"}
+
+
+def test_the_page_shows_names_as_they_are_and_loads_nothing(report):
+    page = Page((report.folder / "index.html").read_text(encoding="utf-8"))
+    assert page.cells[1 : len(HOSTILE) + 1] == HOSTILE
+    assert [tag for tag, _ in page.tags].count("script") == 1
+    assert not any(name.startswith("on") for _, attributes in page.tags for name in attributes)
+    sources = [attributes["src"] for _, attributes in page.tags if "src" in attributes]
+    assert len(sources) == 2
+    assert all(source.startswith("data:image/svg+xml") for source in sources)
+    anchors = {f"#{attributes['id']}" for _, attributes in page.tags if "id" in attributes}
+    for link in (attributes["href"] for tag, attributes in page.tags if tag == "a"):
+        assert link in anchors or (report.folder / link).is_file()
+
+
+def test_no_csv_cell_is_a_formula(report):
+    for path in report.folder.glob("*.csv"):
+        with path.open(encoding="utf-8", newline="") as file:
+            rows = list(csv.reader(file))
+        assert len({len(row) for row in rows}) == 1
+        assert not any(text.startswith("=") for row in rows for text in row)
+    assert "'=1+1" in (report.folder / "auroc.csv").read_text(encoding="utf-8")
+
+
+def test_no_control_character_reaches_the_terminal(report):
+    assert all(line.isprintable() for line in report.text.split("\n"))
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles(report, tmp_path):
+    many = [Table("t", ["a", "b"], [[Entry("x"), Entry("1")]])] * 70
+    large = [headline(grid(map(str, range(45)), [f"m{index}" for index in range(20)], 1))]
+    tables = [path.read_text(encoding="ascii") for path in report.folder.glob("*.tex")]
+    body = "\\clearpage\n".join([*tables, latex(many), latex(large)])
+    preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}"
+    (tmp_path / "paper.tex").write_text(f"{preamble}\n{body}\\end{{document}}")
+    command = ["pdflatex", "-no-shell-escape", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False, timeout=120)
+    assert result.returncode == 0, result.stdout[-2000:]
+    assert not re.search("Float too large|Missing character", (tmp_path / "paper.log").read_text())
+
+
+def test_latex_by_hand():
+    table = Table("T", ["d_1", "é 数"], [[Entry("(a) 5%"), Entry("-0.1 ± 0.2", is_bold=True)]])
+    assert r"d\_1 & \'{e} (U+6570) \\" in latex([table])
+    assert r"{}(a) 5\% & \textbf{$-$0.1 $\pm$ 0.2} \\" in latex([table])
+
+
+def test_the_papers_table_fits_a_terminal_in_one_piece():
+    lines = terminal(headline(grid(DATASETS, METHODS))).split("\n")
+    assert max(map(len, lines)) <= 120
+    (row,) = (line for line in lines if line.startswith("tox21_ppar_gamma"))
+    assert len(row.split()) == 12
+
+
+def test_a_small_table_keeps_its_deviations_and_a_huge_one_its_cells():
+    assert terminal(headline(grid(["mutag"], METHODS))).count("±") == 12
+    text = terminal(headline(grid([f"dataset{d}" for d in range(30)], [f"m{m}" for m in range(30)], 1)))
+    assert max(map(len, text.split("\n"))) <= 120
+    assert sum(line.count("0.") for line in text.split("\n") if line.startswith("dataset")) == 900
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_columns_sort_in_a_browser(tmp_path):
+    results = {"d10": 0.25, "d9": "failed", "d1": 0.9, "d2": 0.5}
+    report = write_report(frame(*(cell(d, "a", [r]) for d, r in results.items())), tmp_path / "report", "t")
+    # The page allows no script but its own, so the clicks come from a page around it.
+    (tmp_path / "clicks.html").write_text(
+        """<iframe src="report/index.html"></iframe><script>onload = () => {
+        const table = frames[0].document.querySelector("table");
+        document.title = JSON.stringify([1, 1, 0].map((column) => {
+            table.querySelectorAll("button")[column].click();
+            return [...table.tBodies[0].rows].map((row) => row.cells[0].textContent).join(" ");
+        }))}</script>"""
+    )
+    flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--dump-dom"]
+    flags += ["--allow-file-access-from-files", f"--user-data-dir={tmp_path / 'profile'}"]
+    command = ["chromium", *flags, (report.folder.parent / "clicks.html").as_uri()]
+    dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
+    orders = json.loads(unescape(re.search("<title>(.*?)</title>", dom)[1]))
+    assert orders == ["d1 d2 d10 d9", "d10 d2 d1 d9", "d1 d2 d9 d10"]

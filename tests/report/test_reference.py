@@ -1,0 +1,148 @@
+import json
+
+import pandas as pd
+import pytest
+
+from gad_bench import catalog
+from gad_bench.cli import main
+from gad_bench.core.errors import InputError
+from gad_bench.report.comparison import comparisons
+from gad_bench.report.content import Results
+from gad_bench.report.reference import beside_shipped, shipped_results
+from gad_bench.report.results import write_results
+from gad_bench.report.significance import wilcoxon_tests
+from gad_bench.report.tables.metric import metric_table
+from tests.report.rows import cell, frame, texts
+
+SHIPPED = {
+    "paper_table": [
+        cell(d, m, [r, r]) for d in ("bzr", "herg", "nci1") for m, r in (("ocgcn", 0.6), ("size", 0.5))
+    ],
+    "contamination": [cell("bzr", "ocgcn", [0.6, 0.6], contamination=rate) for rate in (0.0, 0.08)],
+}
+
+
+@pytest.fixture(autouse=True)
+def shipped(tmp_path, monkeypatch):
+    monkeypatch.setattr(catalog, "REFERENCE", tmp_path / "shipped")
+    monkeypatch.setattr("gad_bench.report.drawing._draw", lambda *arguments: [])
+    monkeypatch.chdir(tmp_path)
+    for name, cells in SHIPPED.items():
+        folder = catalog.REFERENCE / name
+        write_results(frame(*cells), folder / "results.csv")
+        (folder / "command.txt").write_text(f"gad-bench run -m experiment={name}\n")
+        (folder / "provenance.json").write_text(
+            json.dumps({"commit": ["abc"], "hardware": ["a laptop"], "versions": []})
+        )
+
+
+def beside(*cells, name=None):
+    return beside_shipped(Results("mine", frame(*cells)), name)
+
+
+def table_of(results):
+    (comparison,) = comparisons(results.rows)
+    return metric_table(comparison, comparison.metrics[0], wilcoxon_tests(comparison))
+
+
+def test_the_shipped_results_say_what_they_cover():
+    (note,) = shipped_results("paper_table").notes
+    assert (
+        "cover 3 datasets: bzr, herg, nci1. They lack 13 of the experiment's 16 datasets: proteins_full,"
+        in note
+    )
+
+
+def test_a_users_method_is_tested_against_the_shipped_ones_on_its_datasets():
+    results = beside(*(cell(dataset, "mine", [0.7, 0.7]) for dataset in ("bzr", "herg", "private")))
+    table = table_of(results)
+    rows = texts(table)
+    assert table.header == ["dataset", "mine", "ocgcn", "size"]
+    assert rows["bzr"] == ["0.700 ± 0.000*", "0.600 ± 0.000", "0.500 ± 0.000"]
+    assert rows["private"][1:] == ["missing", "missing"]
+    assert "nci1" not in rows
+    assert rows["p vs mine"] == ["", "0.5000", "0.5000"]
+    assert "From the shipped results: ocgcn, size." in table.notes
+    assert results.notes[-1] == "There are no shipped results for private."
+
+
+def test_only_the_users_folds_are_taken():
+    assert texts(table_of(beside(cell("bzr", "mine", [0.7], n_folds=2))))["bzr"][1] == "0.600 (1/2)"
+
+
+def test_data_is_known_by_its_content_and_not_its_name():
+    renamed = [row | {"dataset": "BZR", "dataset.path": "BZR.zip"} for row in cell("bzr", "mine", [0.7, 0.7])]
+    assert texts(table_of(beside(renamed)))["BZR"][1] == "0.600 ± 0.000"
+    with pytest.raises(InputError, match=r"no shipped results for bzr \(they were measured on other data"):
+        beside(cell("bzr", "mine", [0.7, 0.7], data_hash="edited"))
+
+
+def test_a_namesake_stays_apart_unless_it_is_the_same_trials():
+    changed, same = cell("bzr", "ocgcn", [0.9, 0.9], code_version="v2"), cell("bzr", "size", [0.5, 0.5])
+    assert table_of(beside(changed, same)).header == ["dataset", "ocgcn", "size", "ocgcn (shipped)"]
+
+
+def test_the_shipped_sweep_with_the_users_protocols_is_chosen():
+    study = [cell("bzr", "mine", [0.7, 0.7], contamination=rate) for rate in (0.0, 0.08)]
+    assert "shipped results of contamination" in beside(*study).notes[0]
+    with pytest.raises(
+        InputError, match=r"has contamination=0\.08, and the shipped paper_table has contamination=0\."
+    ):
+        beside(*study, name="paper_table")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"labels": "ubgold"}, "has labels=ubgold data_seed=0, .* has labels=minority data_seed=1"),
+        ({"data_seed": 5}, "has data_seed=5"),
+        ({"train_fraction": 0.5}, "has train_fraction=0.5"),
+        ({"split_hash": "another anomaly"}, "bzr has the data .* but other training or test samples"),
+    ],
+)
+def test_another_protocol_is_refused(change, message):
+    with pytest.raises(InputError, match=f"The protocols differ: .*{message}"):
+        beside(cell("bzr", "mine", [0.7, 0.7], **change))
+
+
+def test_the_command_needs_no_run(tmp_path, capsys):
+    main(["report", "sweep=paper_table", "reference=true"])
+    assert "0.600 ± 0.000*" in capsys.readouterr().out
+    page = (tmp_path / "multirun/paper_table/report/index.html").read_text(encoding="utf-8")
+    assert all(text in page for text in ("cover 3 datasets", "experiment=paper_table", "a laptop"))
+
+
+def test_all_shipped_sweeps_share_one_page(tmp_path):
+    main(["report", "sweep=all", "reference=true"])
+    folder = tmp_path / "multirun/all/report"
+    assert list(folder.rglob("index.html")) == [folder / "index.html"]
+    for name in SHIPPED:
+        assert f'href="{name}/auroc.tex"' in (folder / "index.html").read_text(encoding="utf-8")
+        assert (folder / name / "auroc.tex").is_file()
+
+
+def test_a_copied_results_file_is_enough(tmp_path):
+    write_results(frame(cell("bzr", "mine", [0.7, 0.7])), tmp_path / "multirun/copy/results.csv")
+    for options, methods in {
+        "reference=false": ["mine"],
+        "reference=TRUE": ["mine", "ocgcn", "size"],
+    }.items():
+        main(["report", "sweep=copy", options])
+        assert list(pd.read_csv(tmp_path / "multirun/copy/report/auroc.csv")["method"]) == methods
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (
+            "sweep=paper_table",
+            "no sweep 'paper_table'.* With reference=true, these need no run: contamination,",
+        ),
+        ("sweep=nothing reference=true", "no sweep 'nothing'"),
+        ("sweep=all reference=paper", "Unknown shipped sweep 'paper'. Did you mean 'paper_table'"),
+        ("sweep=../up reference=true", "must be up to 100 letters"),
+    ],
+)
+def test_bad_options_get_one_message(options, message):
+    with pytest.raises(SystemExit, match=message):
+        main(["report", *options.split()])
