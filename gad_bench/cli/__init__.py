@@ -15,6 +15,8 @@ COMMANDS = {
     "status": ("sweeps", "status", "Show what a sweep has done, failed and left"),
     "sync": ("sweeps", "sync", "Copy to MLflow whatever it is missing"),
     "ui": ("sweeps", "ui", "Open MLflow's page on this machine"),
+    "fit": ("own_data", "fit", "Learn what is normal in your own unlabelled data"),
+    "score": ("own_data", "score", "Rank data by a fitted model, with reasons"),
     "list": ("listing", "list_options", "List the datasets, methods and experiments"),
 }
 

@@ -29,6 +29,7 @@ class Skipped(NamedTuple):
     """A row that gave no sample."""
 
     position: int
+    line: int
     id: str
     problem: str
 

@@ -47,14 +47,18 @@ def load_smiles(path: str | Path, columns: Mapping[str, object] | None = None) -
 def read_smiles(
     path: Path, given: GivenColumns, labelled: bool = False, skip_invalid: bool = False
 ) -> GraphInput:
-    """One graph a row. Without a column of ids, a molecule goes by the start of its SMILES."""
+    """One graph a row. A molecule that has no id goes by the start of its SMILES."""
     table = read_roles(path, SMILES_COLUMN | (_LABEL_COLUMN if labelled else {}), {"id": _ID_NAMES}, given)
     smiles = table.column("smiles")
-    ids = text_array(table.column("id") if "id" in table else smiles.str.slice(0, 200), path)
+    names = table.column("id") if "id" in table else smiles.str.slice(0, 0)
+    ids = text_array(names.zip_with(names != "", smiles.str.slice(0, 200)), path)
     is_valid, graphs = _molecules(smiles, ids)
-    skipped = [Skipped(row, ids[row], _problem(smiles[row])) for row in np.flatnonzero(~is_valid).tolist()]
+    skipped = [
+        Skipped(row, int(table.lines[row]), str(ids[row]), _problem(smiles[row]))
+        for row in np.flatnonzero(~is_valid).tolist()
+    ]
     if graphs is None or (skipped and not skip_invalid):
-        lines = ", ".join(str(table.lines[other.position]) for other in skipped[1:11])
+        lines = ", ".join(str(other.line) for other in skipped[1:11])
         others = f" Also bad: line {lines}{', ...' * (len(skipped) > 11)} ({len(skipped):,} in all)."
         remedy = "Correct or remove it." if labelled else "Correct it, or set skip_invalid=true."
         raise table.error(skipped[0].position, f"{skipped[0].problem}. {remedy}{others * bool(lines)}")

@@ -1,0 +1,141 @@
+"""A method as a scikit-learn and PyOD detector, with a threshold and reasons."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from gad_bench.api.findings import N_SHARES, Findings, cross_fitted, examine, split_off
+from gad_bench.api.kinds import load_kind
+from gad_bench.api.model import Model
+from gad_bench.core.errors import InputError
+from gad_bench.core.samples import Samples
+from gad_bench.tasks.base import checked_scores
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ALERT_RATE = 0.05
+LEAST_SAMPLES = 2 * N_SHARES
+
+
+class AnomalyDetector(Model):
+    """Flags the samples whose score is above all but `alert_rate` of the held-out training scores.
+
+    With `cross_fit`, every fifth of the training data is scored by a fit on the rest, and a last fit takes
+    all of it. A training sample keeps its held-out score whenever it is scored again, since the last fit
+    would find it to be its own neighbour. Without, the one fit takes four fifths, and the last fifth sets the
+    threshold. None chooses that for a method that trains for epochs.
+    """
+
+    task = "detection"
+    decision_scores_: np.ndarray
+    """The scores of the training samples, as `decision_function` gives them."""
+    held_out_scores_: np.ndarray
+
+    def __init__(
+        self,
+        method: Any,
+        name: str = "detector",
+        alert_rate: float = ALERT_RATE,
+        cross_fit: bool | None = None,
+        columns: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.method, self.name, self.columns = method, name, columns
+        self.alert_rate, self.cross_fit = alert_rate, cross_fit
+
+    @property
+    def detects(self) -> tuple[str, ...]:
+        return tuple(getattr(self.method, "detects", ("local", "global")))
+
+    @property
+    def threshold_(self) -> float:
+        """Follows `alert_rate`, which can therefore be changed without fitting again."""
+        self._check_alert_rate()
+        return float(np.quantile(self.held_out_scores_, 1 - self.alert_rate))
+
+    @property
+    def labels_(self) -> np.ndarray:
+        return (self.decision_scores_ > self.threshold_).astype(int)
+
+    def check_settings(self) -> None:
+        self._check_alert_rate()
+        super().check_settings()
+
+    def fit(self, data: Any, y: Any = None) -> Self:
+        """Learn what is normal from unlabelled data. `y` is not used."""
+        samples, kind = self._training_samples(data)
+        if len(samples) < LEAST_SAMPLES:
+            raise InputError(f"A threshold needs at least {LEAST_SAMPLES} {kind.unit}s, not {len(samples)}.")
+        if self.cross_fit or (self.cross_fit is None and not self._epoch_settings()):
+            findings = cross_fitted(self._fit_method, samples, kind)
+            self.method_ = self._fit_method(samples)
+            self.known_, firsts, twins = np.unique(kind.fingerprints(samples), True, True)
+            self.known_scores_, self.known_suspects_ = findings.take(firsts)
+            self.held_out_scores_, self.decision_scores_ = findings.scores, self.known_scores_[twins]
+        else:
+            share = kind.hold_outs(samples, N_SHARES)[-1]
+            self.method_ = self._fit_method(split_off(samples, share)[0])
+            self.known_ = self.known_scores_ = self.known_suspects_ = np.empty(0)
+            self.decision_scores_ = checked_scores(self.method_, samples)
+            self.held_out_scores_ = self.decision_scores_[share]
+        self.kind_, self.schema_ = samples.kind, kind.schema(samples)
+        return self
+
+    def decision_function(self, data: Any) -> np.ndarray:
+        """One score per sample. Larger is more anomalous."""
+        return self.examine(self.samples_of(data), with_suspects=False).scores
+
+    def predict(self, data: Any) -> np.ndarray:
+        """1 for an anomaly and 0 for a normal sample, as in PyOD."""
+        return (self.decision_function(data) > self.threshold_).astype(int)
+
+    def fit_predict(self, data: Any, y: Any = None) -> np.ndarray:
+        return self.fit(data).labels_
+
+    def explain(self, data: Any) -> "pd.DataFrame":
+        """Each sample's id, score, rank, is_anomaly and reason, in the order given."""
+        samples = self.samples_of(data)
+        return self.tabulate(samples, self.examine(samples))
+
+    def examine(self, samples: Samples, with_suspects: bool = True) -> Findings:
+        """The findings for what `samples_of` gives."""
+        kind = load_kind(self.kind_)
+        findings = examine(self.method_, samples, kind, with_suspects)
+        if not len(self.known_):
+            return findings
+        fingerprints = kind.fingerprints(samples)
+        rows = np.searchsorted(self.known_, fingerprints).clip(max=len(self.known_) - 1)
+        is_known = self.known_[rows] == fingerprints
+        return Findings(
+            np.where(is_known, self.known_scores_[rows], findings.scores),
+            np.where(is_known[:, None], self.known_suspects_[rows], findings.suspects),
+        )
+
+    def tabulate(self, samples: Samples, findings: Findings) -> "pd.DataFrame":
+        import pandas as pd
+
+        kind = load_kind(self.kind_)
+        reasons = kind.reasons(samples, findings.suspect_lists(), self.schema_)
+        return pd.DataFrame(
+            {
+                "id": samples.ids,
+                "score": findings.scores,
+                "rank": findings.ranks(),
+                "is_anomaly": (findings.scores > self.threshold_).astype(int),
+                "reason": [reason or f"no {kind.part} is singled out" for reason in reasons],
+            }
+        )
+
+    def _check_alert_rate(self) -> None:
+        if not isinstance(self.alert_rate, Real) or not 0 < self.alert_rate < 1:
+            raise InputError(
+                f"alert_rate must be a share between 0 and 1, such as 0.01, not {self.alert_rate!r}."
+            )
+
+    def _shown_state(self) -> dict[str, Any]:
+        return {"threshold": self.threshold_, "training_samples": len(self.decision_scores_)}
+
+    def _saved_arrays(self) -> dict[str, np.ndarray]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}

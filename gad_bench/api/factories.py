@@ -1,0 +1,127 @@
+"""Datasets, detectors and classifiers, by name or from a folder."""
+
+import copy
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from gad_bench.api import saving
+from gad_bench.api.classifier import TraceClassifier
+from gad_bench.api.detector import ALERT_RATE, AnomalyDetector
+from gad_bench.api.inputs import PathLike
+from gad_bench.api.model import Model
+from gad_bench.api.trusted import modules_of
+from gad_bench.catalog import build_dataset, build_method, load_config
+from gad_bench.core.dataset import Dataset
+from gad_bench.core.describe import describe
+from gad_bench.core.detector import Method, seed_method
+from gad_bench.core.errors import InputError, require_choice
+from gad_bench.data.locate import user_path
+
+MethodChoice = PathLike | Method
+"""A shipped method's name, the path of a YAML config, or an unfitted object."""
+_M = TypeVar("_M", bound=Model)
+
+
+def load_dataset(name: str, /, **settings: Any) -> Dataset:
+    """A dataset of `gad-bench list`, with its `samples` and `labels`. `settings` override its config."""
+    config = load_config("dataset", name)
+    for key in settings:
+        require_choice(f"setting of {name}", key, {*config, "anomaly", "normal"} - {"_target_"})
+    return build_dataset(name, config | settings)
+
+
+def make_detector(
+    method: MethodChoice = "glocal_knn",
+    *,
+    alert_rate: float = ALERT_RATE,
+    seed: int = 0,
+    cross_fit: bool | None = None,
+    columns: Mapping[str, Any] | None = None,
+    **settings: Any,
+) -> AnomalyDetector:
+    """An unfitted detector. `settings` are the method's, with two underscores before a nested one."""
+    detector = _require(AnomalyDetector, make_model(method, seed), "make_classifier")
+    detector.set_params(
+        alert_rate=alert_rate, cross_fit=cross_fit, columns=columns, **settings
+    ).check_settings()
+    return detector
+
+
+def make_classifier(
+    method: MethodChoice = "ngram_stack", *, seed: int = 0, **settings: Any
+) -> TraceClassifier:
+    """An unfitted classifier of traces."""
+    classifier = _require(TraceClassifier, make_model(method, seed), "make_detector")
+    classifier.set_params(**settings).check_settings()
+    return classifier
+
+
+def load_detector(path: PathLike, method: MethodChoice | type | None = None) -> AnomalyDetector:
+    """A saved detector. One with a method of your own loads only if `method` names that, or its class."""
+    return _require(AnomalyDetector, load_model(path, method), "load_classifier")
+
+
+def load_classifier(path: PathLike, method: MethodChoice | type | None = None) -> TraceClassifier:
+    """A saved classifier. `method` is as in `load_detector`."""
+    return _require(TraceClassifier, load_model(path, method), "load_detector")
+
+
+def make_model(choice: MethodChoice, seed: int) -> Model:
+    """A detector or a classifier, whichever the method is."""
+    name, method = _build(choice)
+    seed_method(method, seed)
+    return (AnomalyDetector if hasattr(method, "decision_function") else TraceClassifier)(method, name)
+
+
+def load_model(path: PathLike, choice: MethodChoice | type | None = None) -> Model:
+    folder = Path(path)
+    record = saving.read_record(folder)
+    named = choice if choice is None or isinstance(choice, type) else _build(choice)[1]
+    state = saving.read_state(folder, record, modules_of(describe(named)))
+    try:
+        wrappers: dict[str, type[Model]] = {cls.task: cls for cls in (AnomalyDetector, TraceClassifier)}
+        return wrappers[record["task"]].restore(record, state)
+    except (KeyError, TypeError) as error:
+        raise saving.damaged(folder, error) from error
+
+
+def _build(choice: Any) -> tuple[str, Any]:
+    if isinstance(choice, Path) or (isinstance(choice, str) and choice.lower().endswith((".yaml", ".yml"))):
+        name, method = Path(choice).stem, _build_own(user_path(choice))
+    elif isinstance(choice, str):
+        name, method = choice, build_method(load_config("method", choice))
+    else:
+        name, method = type(choice).__name__, copy.deepcopy(choice)
+    answers = hasattr(method, "decision_function") or hasattr(method, "predict_proba")
+    if isinstance(method, type) or not (answers and hasattr(method, "fit")):
+        raise InputError(
+            f"{name} is no method: give a name, a YAML file, or an object with fit and decision_function."
+        )
+    return name, method
+
+
+def _build_own(path: Path) -> Any:
+    """The method of a user's config. Its class is looked for beside the config, and in the current folder."""
+    from omegaconf import OmegaConf
+
+    for folder in map(str, (path.resolve().parent, Path.cwd())):
+        if folder not in sys.path:
+            sys.path.append(folder)
+    try:
+        config: Any = OmegaConf.to_container(OmegaConf.load(path), resolve=True)
+        return build_method(config)
+    except InputError:
+        raise
+    except Exception as error:  # from YAML, from the import, or from the user's constructor
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"Cannot build the method in {path}: {cause.rstrip('.')}. Correct the file."
+        ) from error
+
+
+def _require(wanted: type[_M], model: Model, other_function: str) -> _M:
+    if not isinstance(model, wanted):
+        raise InputError(f"{model.name} is a method for {model.task}. Use {other_function}.")
+    return model

@@ -1,0 +1,138 @@
+"""What a detector and a classifier share: a method's settings, the training data's schema, and saving."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from gad_bench.api import saving
+from gad_bench.api.inputs import PathLike, as_samples
+from gad_bench.api.kinds import load_kind
+from gad_bench.api.kinds.base import Kind
+from gad_bench.api.trusted import is_shipped, modules_of, serialised
+from gad_bench.core.describe import describe, targets_of
+from gad_bench.core.errors import InputError, nearest_hint
+from gad_bench.core.samples import Samples
+from gad_bench.data.graph_input import given_columns
+
+_REHEARSAL_SAMPLES = 64
+
+
+class Model(BaseEstimator, ABC):
+    """Wraps a plain method. The method's settings are parameters too, under their own names."""
+
+    task: ClassVar[str]
+    method: Any
+    name: str
+    columns: Mapping[str, Any] | None
+    method_: Any
+    kind_: str
+    schema_: dict[str, Any]
+
+    @abstractmethod
+    def fit(self, data: Any, y: Any = None) -> Self: ...
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return tuple(getattr(self.method, "kinds", ["graphs"]))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        own = super().get_params(deep=False)
+        return self._method_params() | own if deep else own
+
+    def set_params(self, **params: Any) -> Self:
+        own = self.get_params(deep=False)
+        for name in params.keys() & own.keys():
+            setattr(self, name, params.pop(name))
+        known = self._method_params()
+        # A new nested estimator brings settings of its own, so those are checked once it is in place.
+        for name in sorted(params, key=lambda name: name.count("__")):
+            if name not in known:
+                nested = [other for other in known if other.endswith(f"__{name}")]
+                hint = f"Did you mean '{nested[0]}'?" if nested else nearest_hint(name, known | own)
+                raise InputError(f"{self.name} has no setting '{name}'. {hint}")
+            self.method.set_params(**{name: params[name]})
+            known = self._method_params()
+        return self
+
+    def check_settings(self) -> None:
+        given_columns(self.columns)
+        getattr(self.method, "check_settings", lambda: None)()
+
+    def samples_of(self, data: Any) -> Samples:
+        """New data as samples, checked against the training data and laid out like it."""
+        check_is_fitted(self, "method_")
+        samples = as_samples(data, given_columns(self.columns), self.schema_)
+        if samples.kind != self.kind_:
+            raise InputError(f"The data holds {samples.kind}, and the model was fitted on {self.kind_}.")
+        conformed: Samples = load_kind(self.kind_).conform(samples, self.schema_)
+        return conformed
+
+    def save(self, path: PathLike, overwrite: bool = False) -> Path:
+        """Write the fitted model to a folder. It is whole or absent, and holds no code."""
+        check_is_fitted(self, "method_")
+        record = {"task": self.task, "kind": self.kind_, "method": describe(self.method)}
+        record |= {"parameters": describe(self.get_params(deep=False) | {"method": None})}
+        record |= self._shown_state() | {"schema": self.schema_}
+        state = {"method": self.method, "method_": self.method_} | self._saved_arrays()
+        return saving.write_model(Path(path), record, self._serialised(state), overwrite)
+
+    @classmethod
+    def restore(cls, record: Mapping[str, Any], state: Mapping[str, Any]) -> Self:
+        model = cls(**record["parameters"] | {"method": state["method"]})
+        model.kind_, model.schema_ = record["kind"], record["schema"]
+        vars(model).update({name: value for name, value in state.items() if name.endswith("_")})
+        return model
+
+    def check_savable(self, samples: Samples, labels: np.ndarray | None = None) -> None:
+        """Raise `InputError` before a long training whose result `save` would refuse.
+
+        Shipped classes can be saved. Any other is tried on a few samples, for one epoch.
+        """
+        if all(map(is_shipped, targets_of(describe(self.method)))):
+            return
+        trial = copy.deepcopy(self)
+        trial.set_params(**dict.fromkeys(self._epoch_settings(), 1))
+        few = np.arange(min(len(samples), _REHEARSAL_SAMPLES))
+        fitted = None
+        with suppress(Exception):  # so few may not be enough for it, and the real fit reports any other fault
+            fitted = trial._fit_method(samples.take(few), *([] if labels is None else [labels[few]]))
+        self._serialised({"method": self.method, "method_": fitted})
+
+    def _training_samples(self, data: Any) -> tuple[Samples, Kind]:
+        self.check_settings()
+        samples = as_samples(data, given_columns(self.columns))
+        if samples.kind not in getattr(samples.adapt(self.method), "kinds", [samples.kind]):
+            default = load_kind(samples.kind).default_method
+            raise InputError(
+                f"{self.name} takes {' or '.join(self.kinds)}, and the data holds {samples.kind}. "
+                f"Choose another method, such as {default}."
+            )
+        return samples, load_kind(samples.kind)
+
+    def _fit_method(self, samples: Samples, *labels: np.ndarray) -> Any:
+        method = samples.adapt(copy.deepcopy(self.method))
+        method.fit(samples, *labels)
+        return method
+
+    def _method_params(self) -> dict[str, Any]:
+        return dict(self.method.get_params()) if hasattr(self.method, "get_params") else {}
+
+    def _epoch_settings(self) -> list[str]:
+        return [name for name in self._method_params() if name.endswith("epochs")]
+
+    def _serialised(self, state: Mapping[str, Any]) -> bytes:
+        return serialised(state, modules_of(describe(self.method)), self.name)
+
+    def _shown_state(self) -> dict[str, Any]:
+        """For people who read model.json."""
+        return {}
+
+    def _saved_arrays(self) -> dict[str, np.ndarray]:
+        return {}

@@ -1,0 +1,66 @@
+"""What `gad-bench score` writes, and the text that it shows."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gad_bench.api.detector import AnomalyDetector
+from gad_bench.api.drawing import shortened
+from gad_bench.api.kinds import load_kind
+from gad_bench.api.kinds.base import listing
+from gad_bench.api.page import verdict, write_page
+from gad_bench.core.files import write_text
+from gad_bench.core.samples import Samples
+from gad_bench.core.text import spreadsheet_safe
+from gad_bench.data.graph_input import Skipped
+from gad_bench.data.traces import write_submission
+
+
+def write_scores(
+    detector: AnomalyDetector,
+    samples: Samples,
+    skipped: Sequence[Skipped],
+    out: Path,
+    page: Path | None,
+    source: Path,
+    top: int,
+) -> str:
+    findings = detector.examine(samples)
+    table = detector.tabulate(samples, findings)
+    rows = _with_skipped(table, skipped) if skipped else table
+    safe = rows.assign(id=rows["id"].map(spreadsheet_safe), reason=rows["reason"].map(spreadsheet_safe))
+    write_text(out, safe.to_csv(index=False, lineterminator="\n"))
+    if page:
+        write_page(page, source.resolve().name, detector, samples, findings, table, top)
+    shown = table.iloc[load_kind(samples.kind).highlights(findings.scores, top)]
+    return "\n\n".join(filter(None, [verdict(detector, table), _as_text(shown)])) + "\n"
+
+
+def write_probabilities(classifier: Any, samples: Samples, out: Path) -> str:
+    probabilities = classifier.predict_proba(samples)
+    write_submission(out, samples.ids, classifier.classes_, probabilities)
+    counts = np.bincount(probabilities.argmax(axis=1), minlength=len(classifier.classes_))
+    classes = [f"{name} for {count:,}" for name, count in zip(classifier.classes_, counts, strict=True)]
+    return f"The likeliest class is {listing(classes, 20)}."
+
+
+def _with_skipped(table: pd.DataFrame, skipped: Sequence[Skipped]) -> pd.DataFrame:
+    """A skipped row keeps its place, with its problem for a reason and no score."""
+    positions = [row.position for row in skipped]
+    scored = table.astype(object).set_axis(np.delete(np.arange(len(table) + len(skipped)), positions))
+    empty = pd.DataFrame([{"id": row.id, "reason": f"skipped: {row.problem}"} for row in skipped], positions)
+    return pd.concat([scored, empty]).sort_index()
+
+
+def _as_text(table: pd.DataFrame) -> str:
+    if table.empty:
+        return ""
+    lines = [["rank", "score", "flagged", "id", "reason"]]
+    for row in table.to_dict("records"):
+        texts = (" ".join(shortened(row[name], most).split()) for name, most in (("id", 40), ("reason", 120)))
+        lines.append([str(row["rank"]), f"{row['score']:.4g}", "yes" if row["is_anomaly"] else "no", *texts])
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)

@@ -1,0 +1,224 @@
+"""`gad-bench fit` and `gad-bench score`: from a user's unlabelled files to a ranked list with reasons."""
+
+import sys
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gad_bench.core.context import RunContext, use_context
+from gad_bench.core.errors import InputError, require_choice, require_non_negative
+from gad_bench.core.text import printable
+
+if TYPE_CHECKING:
+    from gad_bench.api.kinds.base import Reading, Source
+
+
+def fit(
+    data: str,
+    model: str,
+    method: str | None = None,
+    nodes: str | None = None,
+    topology: str | None = None,
+    kind: str | None = None,
+    alert_rate: float = 0.05,
+    seed: int = 0,
+    device: str = "auto",
+    skip_invalid: bool = False,
+    overwrite: bool = False,
+    mlflow: bool = False,
+    root: str = "multirun",
+    **settings: str,
+) -> None:
+    """Learn what is normal in DATA, and save it in the folder MODEL. No labels are needed.
+
+    data          graphs: a TU folder or zip, a table of graph_id, source and target, a table with a smiles
+                  column, or a folder of GraphML files; a table or folder of metrics; or a log of calls
+    method        one of `gad-bench list`, or your own YAML file. Each kind of data has a default
+    method.KEY    a setting of the method, such as method.epochs=50
+    nodes         for a table of edges: a table of graph_id, node_id, label and attributes
+    topology      for metrics: a table of the edges between components
+    columns.ROLE  your name for a column of graph data: id, smiles, source, target, node, node_label or
+                  attributes (a list such as a,b). The last two may be none
+    kind          graphs, metrics or traces, if the header does not tell
+    alert_rate    the share of normal data to flag
+    skip_invalid  report an invalid SMILES and go on
+    mlflow        also log the model to MLflow, in ROOT or at MLFLOW_TRACKING_URI
+    """
+    from gad_bench.api.factories import make_model
+    from gad_bench.api.inputs import make_source, read
+    from gad_bench.api.kinds import load_kind
+    from gad_bench.api.saving import check_destination
+    from gad_bench.core.detector import seed_globals
+
+    groups, folder = _grouped(settings, "columns", "method"), Path(model).expanduser()
+    require_non_negative(seed=seed)
+    check_destination(folder, overwrite)
+    source = make_source(data, nodes, topology, groups["columns"], skip_invalid)
+    with _plain_warnings(), use_context(RunContext(device=device)):
+        learner = (
+            make_model(method, seed % 2**32) if method else None
+        )  # a wrong name fails before the reading
+        reading = read(source, kind)
+        samples, labels = reading.samples, reading.labels
+        learner = learner or make_model(load_kind(samples.kind).default_method, seed % 2**32)
+        is_detector = learner.task == "detection"
+        own = {"columns": source.columns} | ({"alert_rate": alert_rate} if is_detector else {})
+        learner.set_params(**own | _method_settings(groups["method"])).check_settings()
+        _describe(
+            source,
+            reading,
+            ["the labels (method=ngram_stack learns them)"] * (labels is not None and is_detector),
+        )
+        learner.check_savable(samples, None if is_detector else labels)
+        seed_globals(seed % 2**32)
+        learner.fit(samples, labels).save(folder, overwrite)
+    threshold = getattr(learner, "threshold_", None)
+    flags = (
+        f" It flags scores above {threshold:.4g}, about {100 * alert_rate:g}% of such data."
+        if is_detector
+        else ""
+    )
+    _say(f"Saved {learner.name} in {model}.{flags}")
+    if mlflow:
+        _log_to_mlflow(folder, Path(root).expanduser())
+
+
+def score(
+    data: str,
+    model: str,
+    out: str = "scores.csv",
+    report: str | None = None,
+    top: int = 10,
+    alert_rate: str | None = None,
+    nodes: str | None = None,
+    topology: str | None = None,
+    method: str | None = None,
+    device: str = "auto",
+    skip_invalid: bool = False,
+    **settings: str,
+) -> None:
+    """Score DATA with a fitted MODEL, and write each sample's id, score, rank, is_anomaly and reason to OUT.
+
+    A classifier writes class probabilities. DATA and its options are as in `gad-bench fit`, whose column
+    names the model remembers.
+
+    report      an HTML file that draws the highest scores, with their suspect parts marked
+    top         how many to print and draw
+    alert_rate  the share of normal data to flag, in place of the model's
+    method      the YAML file of a method of your own. A model never chooses what code to load
+    """
+    from gad_bench.api.detector import AnomalyDetector
+    from gad_bench.api.factories import load_model
+    from gad_bench.api.inputs import detect_kind, make_source, read
+    from gad_bench.api.outputs import write_probabilities, write_scores
+
+    columns = _grouped(settings, "columns")["columns"]
+    require_non_negative(top=top)
+    page = Path(report).expanduser() if report else None
+    _check_outputs([Path(out).expanduser(), page], [data, nodes, topology, model, method])
+    with _plain_warnings(), use_context(RunContext(device=device)):
+        learner = load_model(model, method)
+        if alert_rate:
+            learner.set_params(alert_rate=_parsed(alert_rate)).check_settings()
+        if page and not isinstance(learner, AnomalyDetector):
+            raise InputError(
+                f"{learner.name} gives class probabilities, and no suspects to draw. Leave out report=."
+            )
+        source = make_source(data, nodes, topology, {**(learner.columns or {}), **columns}, skip_invalid)
+        reading = read(source, detect_kind(source) or learner.kind_)
+        try:
+            samples = learner.samples_of(reading.samples)
+        except InputError as error:
+            raise InputError(f"{data} does not fit {model}. {error}") from error
+        _describe(source, reading)
+        if isinstance(learner, AnomalyDetector):
+            _say(
+                write_scores(
+                    learner, samples, reading.skipped, Path(out).expanduser(), page, source.path, top
+                )
+            )
+        else:
+            _say(write_probabilities(learner, samples, Path(out).expanduser()))
+    _say(f"Wrote {out}" + (f" and {report}" if report else ""))
+
+
+def _grouped(settings: Mapping[str, str], *groups: str) -> dict[str, dict[str, str]]:
+    grouped: dict[str, dict[str, str]] = {group: {} for group in groups}
+    for key, text in settings.items():
+        group, _, name = key.partition(".")
+        require_choice("group of options", group, groups)
+        grouped[group][name] = text
+    return grouped
+
+
+def _method_settings(texts: Mapping[str, str]) -> dict[str, Any]:
+    return {key.replace(".", "__"): _parsed(text) for key, text in texts.items()}
+
+
+def _parsed(text: str) -> Any:
+    """A number, a truth value, null or a list as YAML has it, and anything else as it was typed."""
+    from omegaconf import OmegaConf
+    from omegaconf.errors import OmegaConfBaseException
+    from yaml import YAMLError
+
+    try:
+        config: Any = OmegaConf.to_container(OmegaConf.from_dotlist([f"value={text}"]))
+    except (YAMLError, OmegaConfBaseException):
+        return text
+    return config["value"]
+
+
+def _check_outputs(outputs: Sequence[Path | None], inputs: Sequence[str | None]) -> None:
+    """A result must not land on an input, nor in a folder that is read whole."""
+    taken = [Path(path).expanduser().resolve() for path in inputs if path]
+    for path in filter(None, outputs):
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Give the name of a file to write.")
+        if path.resolve() in taken or (path.exists() and path.resolve().parent in taken):
+            raise InputError(f"Writing {path} could replace a file that this command uses. Choose another.")
+        taken.append(path.resolve())
+
+
+def _describe(source: "Source", reading: "Reading", also_ignored: Sequence[str] = ()) -> None:
+    from gad_bench.api.kinds import load_kind
+    from gad_bench.api.kinds.base import listing
+
+    kind = load_kind(reading.samples.kind)
+    _say(f"Read {len(reading.samples):,} {kind.unit}s from {source.path}: {kind.summary(reading.samples)}.")
+    if ignored := [*reading.ignored, *also_ignored]:
+        _say(f"Ignored: {listing(ignored, separator='; ')}.")
+    for row in reading.skipped[:10]:
+        _warn(f"skipped line {row.line} of {source.path}: {row.problem}.")
+    if len(reading.skipped) > 10:
+        _warn(f"skipped {len(reading.skipped):,} rows in all.")
+
+
+def _log_to_mlflow(folder: Path, root: Path) -> None:
+    from gad_bench.api.mlflow_model import log_model
+
+    try:
+        uri = log_model(folder.resolve(), root.resolve())
+    except Exception as error:  # a server, a database and a disk each fail in ways of their own
+        # The error's own text may hold a tracking URI with its password.
+        raise InputError(
+            f"The model is saved, but MLflow did not take it ({type(error).__name__}). "
+            "Check MLFLOW_TRACKING_URI and root=."
+        ) from error
+    _say(f"Logged to MLflow as {uri}")
+
+
+@contextmanager
+def _plain_warnings() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *place, **options: _warn(str(message))
+        yield
+
+
+def _say(text: str) -> None:
+    print(printable(text), flush=True)
+
+
+def _warn(text: str) -> None:
+    print(printable(f"warning: {text}"), file=sys.stderr)
