@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from gad_bench.api.model import Model
 from gad_bench.catalog import build_method, descriptions, load_config
 from gad_bench.core.code_version import code_version
 from gad_bench.core.context import RunContext
@@ -105,11 +106,15 @@ def _settings(
 
 
 def _named(methods: Any) -> list[tuple[str, Any]]:
-    if isinstance(methods, Mapping):
-        return list(methods.items())
-    return [
-        (method if isinstance(method, str) else type(method).__name__, method) for method in _as_list(methods)
-    ]
+    pairs = methods.items() if isinstance(methods, Mapping) else [(_name(m), m) for m in _as_list(methods)]
+    # A trial needs no threshold, so it runs the plain method inside what `make_detector` returns.
+    return [(name, method.method if isinstance(method, Model) else method) for name, method in pairs]
+
+
+def _name(method: Any) -> str:
+    if isinstance(method, Model):
+        return method.name
+    return method if isinstance(method, str) else type(method).__name__
 
 
 def _as_list(value: Any) -> list[Any]:

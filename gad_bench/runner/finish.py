@@ -20,7 +20,7 @@ def report_sweep(sweep: SweepFolder) -> Report:
             raise InputError(f"No trial of sweep '{sweep.name}' has ended yet. Run it first.")
         write_results(ended, sweep.path / "results.csv")
         write_text(sweep.path / "provenance.json", json.dumps(made_with, indent=1) + "\n")
-        return write_report(rows, sweep.path / "report", sweep.name, sweep.store.outputs)
+        return write_report(rows, sweep.path / "report", sweep.name, sweep.store.outputs, made_with)
 
 
 def finish_sweep(sweep: SweepFolder, tracker: Tracker) -> str:
