@@ -26,7 +26,7 @@ class Calls(NamedTuple):
     apis: np.ndarray
     """Positions in `Traces.names`."""
     threads: np.ndarray
-    """Numbered from 0 in each trace."""
+    """Numbers under `MAX_THREADS` that tell a trace's threads apart."""
     joins: np.ndarray
     """Whether the call has the same index as the one before it, and so is part of the same step."""
 

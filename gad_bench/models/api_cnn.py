@@ -6,7 +6,7 @@ the loss is their cross-entropy.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -70,6 +70,8 @@ class ApiCnnNetwork(Network):
 class ApiCnn(Classifier):
     """Each epoch draws `majority_share` of the largest class. None draws as many as the next class has."""
 
+    network_type: ClassVar[type[ApiCnnNetwork]] = ApiCnnNetwork
+
     def __init__(
         self,
         channels: int = 64,
@@ -106,7 +108,7 @@ class ApiCnn(Classifier):
         shares = np.ones(len(counts))
         shares[counts.argmax()] = self.majority_share or np.sort(counts)[-2] / counts.max()
         with seeded(self.seed):
-            self.network_ = ApiCnnNetwork(
+            self.network_ = self.network_type(
                 len(self.vocabulary_), self.channels, np.log(shares).tolist(), self.lr
             )
 

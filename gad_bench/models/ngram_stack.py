@@ -57,7 +57,8 @@ class NgramStack(Classifier):
         scores = np.stack([member.fit_left_out(traces, shares) for member, traces in pairs])
         if len(others):
             scores = np.concatenate([scores, self._scores(samples.take(firsts[others]))], axis=1)
-        self.weights_, self.biases_ = _pooling(scores, counts[order])
+        # Copies show how common a trace is, but are no further evidence against the penalties.
+        self.weights_, self.biases_ = _pooling(scores, counts[order] * len(order) / len(samples))
         return self
 
     def predict_proba(self, samples: Traces) -> np.ndarray:

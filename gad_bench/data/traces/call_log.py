@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TextIO
 
 import numpy as np
 import polars as pl
@@ -11,9 +10,7 @@ from gad_bench.core.dataset import label_text
 from gad_bench.core.errors import InputError
 from gad_bench.data.tables import Header, Table, parse_rows
 from gad_bench.data.traces.rows import Numbering, Rows, Seen
-from gad_bench.data.traces.source import read_line
-
-BLOCK_CHARACTERS = 2**22
+from gad_bench.data.traces.source import Source, decoded
 
 
 class CallLog:
@@ -21,21 +18,22 @@ class CallLog:
 
     def __init__(self, name: Path, header: Header, seen: Seen) -> None:
         self.name, self.header, self.seen = name, header, seen
-        self.files, self.labels, self.threads = Numbering(), Numbering(label_text), Numbering(label_text)
+        self.files, self.labels, self.named_threads = Numbering(), Numbering(label_text), Numbering()
         self.label_of_file = np.empty(0, np.int32)
 
-    def blocks(self, text: TextIO) -> Iterator[Rows]:
+    def blocks(self, source: Source) -> Iterator[Rows]:
         lines_before = self.header.line + 1
-        while block := text.read(BLOCK_CHARACTERS) + read_line(self.name, text):
-            data = block.encode()
-            line_count = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")) + (block[-1] != "\n")
-            columns = self._tidy_columns(data, line_count)
+        for block in source.blocks():
+            line_count = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+            columns = self._tidy_columns(block, line_count)
             if columns is None or (rows := self._rows(columns)) is None:
-                table = parse_rows(self.name, block, self.header._replace(line=lines_before - 1))
+                text = decoded(block)
+                table = parse_rows(self.name, text, self.header._replace(line=lines_before - 1))
+                line_count = text.count("\n")
                 rows = self._rows(self._mended_columns(table)) if len(table) else None
             if rows is not None:
                 yield rows
-            lines_before += int(line_count)
+            lines_before += line_count
         self.seen.ids = self.files.values()
         labels = self.labels.values()
         self.seen.labels = [labels[number] for number in self.label_of_file]
@@ -46,7 +44,7 @@ class CallLog:
             return None
         role_of = {name: role for role, name in self.header.roles.items()}
         columns = [role_of.get(name, f"unused_{place}") for place, name in enumerate(self.header.names)]
-        types = {"index": pl.Int64, "api": self.seen.apis.dtype, "tid": self.threads.dtype}
+        types = {"index": pl.Int64, "api": self.seen.apis.dtype, "tid": pl.UInt32}
         try:
             cells = pl.read_csv(
                 data,
@@ -67,23 +65,28 @@ class CallLog:
             is_whole = (numbers == numbers.floor()) & (numbers.abs() < 2**63)
             table.refuse(~is_whole, columns["index"], "is not a whole number of 64 bits. Correct it.")
             indices = indices.fill_null(numbers.cast(pl.Int64))
+        if "tid" in columns:
+            tids = columns["tid"].str.strip_suffix(".0").cast(pl.UInt32, strict=False).cast(pl.Int64)
+            if tids.has_nulls():  # such as `main`: it is numbered from where the numbers end
+                tids = tids.fill_null(pl.Series(self.named_threads(columns["tid"]), dtype=pl.Int64) + 2**32)
+            columns["tid"] = tids
         return pl.DataFrame(columns | {"index": indices})
 
     def _rows(self, columns: pl.DataFrame) -> Rows | None:
         """None if a cell is blank."""
         # A file's rows mostly come together, so its id and label are looked up once for each run of them.
-        owner = [role for role in ("file_id", "label") if role in columns]
-        differs = pl.any_horizontal(pl.col(role).ne_missing(pl.col(role).shift()) for role in owner)
-        firsts = columns.select(differs).to_series().arg_true()
+        owner = [columns[role] for role in ("file_id", "label") if role in columns]
+        changes = np.any([(column[1:] != column[:-1]).to_numpy() for column in owner], axis=0)
+        firsts = np.append(0, np.flatnonzero(changes) + 1)
         files = self.files(columns["file_id"].gather(firsts))
         labels = self.labels(columns["label"].gather(firsts)) if "label" in columns else None
         apis = self.seen.apis(columns["api"])
-        threads = self.threads(columns["tid"]) if "tid" in columns else np.zeros_like(apis)
-        if any("" in column.numbers for column in (self.files, self.labels, self.seen.apis, self.threads)):
+        threads = columns["tid"].to_numpy() if "tid" in columns else np.zeros_like(apis)
+        if any("" in column.numbers for column in (self.files, self.labels, self.seen.apis)):
             return None
         if labels is not None:
             self._note_labels(files, labels)
-        run_lengths = np.diff(firsts.to_numpy().astype(np.int64), append=len(columns))
+        run_lengths = np.diff(firsts, append=len(columns))
         return Rows(np.repeat(files, run_lengths), columns["index"].to_numpy(), apis, threads)
 
     def _note_labels(self, files: np.ndarray, labels: np.ndarray) -> None:

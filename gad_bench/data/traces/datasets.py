@@ -14,7 +14,7 @@ from gad_bench.data.cache import parse_once
 from gad_bench.data.locate import cache_folder, locate, user_path
 from gad_bench.data.tables import read_text
 from gad_bench.data.traces.reader import map_store, write_store
-from gad_bench.data.traces.source import STDIN, open_text
+from gad_bench.data.traces.source import STDIN, open_source
 
 STORE_VERSION = 1
 MALBEHAVD_URL = "https://raw.githubusercontent.com/mpasco/MalbehavD-V1/6aac5027635a/MalBehavD-V1-dataset.csv"
@@ -87,11 +87,11 @@ def _parse_labelled(file: Path, traces: Traces, labels: np.ndarray | None) -> Ar
 
 def _parse_malapi(calls: Path, types: Path, index: Path, max_calls: int | None) -> Arrays:
     """Each trace is a line of API numbers, with its class on that line of `types`. `index` names them."""
-    with open_text(types) as text:
-        labels = np.array([label_text(line) for line in text.read().split()])
+    with open_source(types) as source:
+        labels = np.array([label_text(line) for line in source.lines()])
     name_of = {number: name for name, _, number in (row.partition("=") for row in read_text(index).split())}
-    with open_text(calls) as text:
-        lines = (line.strip().split(",", max_calls or -1)[:max_calls] for line in text)
+    with open_source(calls) as source:
+        lines = (line.strip().split(",", max_calls or -1)[:max_calls] for line in source.lines())
         try:
             sequences = [np.array(numbers, np.uint16) for numbers in lines]
         except (ValueError, OverflowError) as error:

@@ -4,19 +4,18 @@ import hashlib
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, TextIO
+from typing import IO
 
 import numpy as np
-import pyarrow as pa
 
 from gad_bench.core.errors import InputError
 from gad_bench.core.traces import MAX_NAMES, MAX_THREADS, Traces, pack_calls
 from gad_bench.data.locate import cache_folder
-from gad_bench.data.tables import Header, find_header
+from gad_bench.data.tables import find_header
 from gad_bench.data.traces.call_log import CallLog
 from gad_bench.data.traces.rows import Rows, Seen
 from gad_bench.data.traces.sorting import ExternalSort
-from gad_bench.data.traces.source import display_name, open_text, read_line
+from gad_bench.data.traces.source import Source, display_name, open_source
 from gad_bench.data.traces.trace_rows import call_columns, trace_blocks
 
 REQUIRED = {"file_id": ["file_id", "trace_id", "sample_id", "sha256", "sha1", "md5", "hash", "file", "id"]}
@@ -41,8 +40,8 @@ def read_traces(path: str | Path) -> tuple[Traces, np.ndarray | None]:
 def holds_traces(path: Path) -> bool:
     """Whether the file has the header of either layout."""
     try:
-        with open_text(path) as text:
-            header = _header(path, text)
+        with open_source(path) as source:
+            header = find_header(path, source.lines(), REQUIRED, OPTIONAL)
     except InputError:
         return False
     return bool({"api", "calls"} & header.roles.keys() or call_columns(header))
@@ -53,8 +52,8 @@ def write_store(path: str | Path, store: IO[bytes]) -> tuple[Traces, np.ndarray 
     name, seen = display_name(path), Seen()
     with _temporary_file() as spill:
         sort = ExternalSort(spill)
-        with open_text(path) as text:
-            for rows in _blocks(name, text, seen):
+        with open_source(path) as source:
+            for rows in _blocks(source, seen):
                 if len(seen.apis.numbers) > MAX_NAMES:
                     raise InputError(
                         f"{name} has over {MAX_NAMES:,} different API names. Leave the calls' arguments out."
@@ -101,26 +100,28 @@ def _temporary_file() -> IO[bytes]:
     return tempfile.TemporaryFile(dir=cache_folder())
 
 
-def _header(name: Path, text: TextIO) -> Header:
-    return find_header(name, iter(lambda: read_line(name, text), ""), REQUIRED, OPTIONAL)
-
-
-def _blocks(name: Path, text: TextIO, seen: Seen) -> Iterator[Rows]:
-    header = _header(name, text)
+def _blocks(source: Source, seen: Seen) -> Iterator[Rows]:
+    header = find_header(source.name, source.lines(), REQUIRED, OPTIONAL)
     if "api" in header.roles and "index" in header.roles:
         roles = {role: column for role, column in header.roles.items() if role != "calls"}
-        return CallLog(name, header._replace(roles=roles), seen).blocks(text)
+        return CallLog(source.name, header._replace(roles=roles), seen).blocks(source)
     if "api" not in header.roles and ("calls" in header.roles or call_columns(header)):
-        return trace_blocks(name, header, seen, text)
+        return trace_blocks(header, seen, source)
+    names = ", ".join(name[:30] for name in header.names[:12])
     raise InputError(
-        f"{name}, line {header.line + 1}: the header has {', '.join(n[:30] for n in header.names[:12])}. "
+        f"{source.name}, line {header.line + 1}: the header has {names}. "
         "A row for each call needs columns named api and index. A row for each trace needs one named "
         "calls, or numbered ones."
     )
 
 
 def _thread_numbers(rows: Rows, firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Each file's threads, numbered from 0 as they first appear."""
-    pairs = pa.array(rows.files.astype(np.int64) << 32 | rows.threads)
-    numbers: np.ndarray = pairs.dictionary_encode().indices.to_numpy()
-    return numbers - np.repeat(numbers[firsts], lengths)
+    """Each file's thread ids less its lowest. Where that leaves one too large, their ranks."""
+
+    def from_zero(numbers: np.ndarray) -> np.ndarray:
+        return numbers - np.repeat(np.minimum.reduceat(numbers, firsts), lengths)
+
+    if (threads := from_zero(rows.threads)).max() < MAX_THREADS:
+        return threads
+    pairs = rows.files.astype(np.int64) << 33 | rows.threads
+    return from_zero(np.searchsorted(np.unique(pairs), pairs))

@@ -28,7 +28,7 @@ class Numbering:
         self._keep_alive = pl.Series(dtype=self.dtype)  # Polars forgets categories that no column uses
 
     def __call__(self, column: pl.Series) -> np.ndarray:
-        column = column.cast(self.dtype)
+        column = column if column.dtype == self.dtype else column.cast(self.dtype)
         categories = column.to_physical().to_numpy()
         if (missing := int(categories.max(initial=0)) + 1 - len(self._by_category)) > 0:
             self._by_category = np.pad(self._by_category, (0, missing), constant_values=-1)

@@ -3,8 +3,6 @@
 import csv
 import re
 from collections.abc import Iterator
-from pathlib import Path
-from typing import TextIO
 
 import numpy as np
 import polars as pl
@@ -15,7 +13,7 @@ from gad_bench.core.samples import offsets_of
 from gad_bench.data.tables import Header
 from gad_bench.data.traces.call_log import two_labels
 from gad_bench.data.traces.rows import Rows, Seen
-from gad_bench.data.traces.source import MAX_LINE, read_line
+from gad_bench.data.traces.source import MAX_LINE, Source
 
 _BLOCK_CALLS = 2**18
 _CALL_COLUMN = re.compile(r"(t|api|call|step)?[ _-]?\d+", re.IGNORECASE)
@@ -28,15 +26,15 @@ def call_columns(header: Header) -> list[int]:
     return [place for place, _ in sorted(numbered, key=lambda item: int(re.sub(r"\D", "", item[1])[:18]))]
 
 
-def trace_blocks(name: Path, header: Header, seen: Seen, text: TextIO) -> Iterator[Rows]:
+def trace_blocks(header: Header, seen: Seen, source: Source) -> Iterator[Rows]:
     calls: list[str] = []
     lengths: list[int] = []
     label_of: dict[str, str] = {}
-    for file_id, label, own_calls in _traces(name, header, text):
+    for file_id, label, own_calls in _traces(header, source):
         seen.ids.append(file_id)
         if label is not None:
             if label_of.setdefault(file_id, label) != label:
-                raise two_labels(name, file_id, label_of[file_id], label)
+                raise two_labels(source.name, file_id, label_of[file_id], label)
             seen.labels.append(label)
         calls += own_calls
         lengths.append(len(own_calls))
@@ -53,16 +51,16 @@ def _block(seen: Seen, calls: list[str], lengths: list[int]) -> Rows:
     return Rows(files, indices, seen.apis(pl.Series(calls)), np.zeros_like(files))
 
 
-def _traces(name: Path, header: Header, text: TextIO) -> Iterator[tuple[str, str | None, list[str]]]:
+def _traces(header: Header, source: Source) -> Iterator[tuple[str, str | None, list[str]]]:
     """Each row's id, label and calls."""
     place = {role: header.names.index(column) for role, column in header.roles.items()}
     numbered = call_columns(header)
     named_width = max(index for index, column in enumerate(header.names) if column) + 1
     # Rows may run on past the header, as MalbehavD's do, if its last columns are calls.
     runs_on = named_width - 1 in [*numbered, place.get("calls")]
-    for line, row in _filled_rows(name, header, text):
+    for line, row in _filled_rows(header, source):
         row += [""] * (named_width - len(row))
-        where, extra = f"{name}, line {line}", row[named_width:]
+        where, extra = f"{source.name}, line {line}", row[named_width:]
         if any(extra) and not runs_on:
             raise InputError(f"{where}: more values than the header's {named_width}. Check the separators.")
         for role in ("file_id", "label"):
@@ -77,9 +75,8 @@ def _traces(name: Path, header: Header, text: TextIO) -> Iterator[tuple[str, str
         yield row[place["file_id"]], label_text(row[place["label"]]) if "label" in place else None, calls
 
 
-def _filled_rows(name: Path, header: Header, text: TextIO) -> Iterator[tuple[int, list[str]]]:
-    lines = iter(lambda: read_line(name, text), "")
-    reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
+def _filled_rows(header: Header, source: Source) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(source.lines(), delimiter=header.separator, skipinitialspace=True, strict=True)
     line, usual_limit = header.line + 2, csv.field_size_limit(MAX_LINE)
     try:
         for cells in reader:
@@ -88,6 +85,6 @@ def _filled_rows(name: Path, header: Header, text: TextIO) -> Iterator[tuple[int
                 yield line, row
             line = header.line + 2 + reader.line_num
     except csv.Error as error:
-        raise InputError(f"{name}, line {line}: {error}. Check the quotes from there on.") from error
+        raise InputError(f"{source.name}, line {line}: {error}. Check the quotes from there on.") from error
     finally:
         csv.field_size_limit(usual_limit)

@@ -1,0 +1,122 @@
+"""The classification task, and the conformance of every shipped classifier."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+from gad_bench.catalog import build_method, descriptions, load_config
+from gad_bench.core.classifier import Classifier
+from gad_bench.core.dataset import Dataset
+from gad_bench.core.errors import InputError
+from gad_bench.core.traces import Traces
+from gad_bench.protocols.protocol import Protocol, Split
+from gad_bench.report.comparison import comparisons
+from gad_bench.report.figures.classification import figures
+from gad_bench.tasks.classification import TASK
+from gad_bench.testing.classifiers import check_classifier
+
+CLASSIFIERS = [n for n in descriptions("method") if load_config("method", n).get("task") == "classification"]
+
+
+def labelled(labels, distinct):
+    traces = Traces.from_sequences([[f"api{number % distinct}"] for number in range(len(labels))])
+    return Dataset(samples=traces, labels=np.array(labels), groups=traces.equal_groups())
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_classifier_conforms(name):
+    check_classifier(build_method(load_config("method", name)))
+
+
+class Guesser(Classifier):
+    def fit(self, samples, labels):
+        self.learn_classes(labels)
+        return self
+
+    def predict_proba(self, samples):
+        return np.full((len(samples), 3), 1 / 3)
+
+
+class Unnormalised(Guesser):
+    def predict_proba(self, samples):
+        return np.ones((len(samples), 3))
+
+
+class BatchDependent(Guesser):
+    def predict_proba(self, samples):
+        uses = [set(samples.take(np.array([n])).call_names()) for n in range(len(samples))]
+        votes = np.array([["DeleteFileW" in own, "socket" in own, 0.5] for own in uses]) + 1 / len(samples)
+        return votes / votes.sum(axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize(
+    ("classifier", "reason"), [(Guesser, "accuracy"), (Unnormalised, "sum of 1"), (BatchDependent, "alone")]
+)
+def test_conformance_catches(classifier, reason):
+    with pytest.raises((AssertionError, ValueError), match=reason):
+        check_classifier(classifier())
+
+
+def test_equal_traces_share_a_fold_and_smaller_training_sets_nest():
+    dataset = labelled([*"abc"] * 40, distinct=60)
+    whole, half = (TASK.splits(dataset, Protocol(train_fraction=share)) for share in (1, 0.5))
+    assert sorted(np.concatenate([split.test for split in whole])) == list(range(120))
+    for full, part in zip(whole, half, strict=True):
+        assert not set(dataset.groups[full.train]) & set(dataset.groups[full.test])
+        assert set(part.train) < set(full.train) and (part.test == full.test).all()
+        assert np.unique(dataset.labels[part.train], return_counts=True)[1].tolist() == [16] * 3
+
+
+@pytest.mark.parametrize(
+    ("labels", "protocol", "message"),
+    [
+        (["a"] * 20, Protocol(), "one class"),
+        (["a"] * 19 + ["b"], Protocol(), "Class b has too few"),
+        ([*"ab"] * 10, Protocol(contamination=0.1), "for detectors"),
+    ],
+)
+def test_what_cannot_be_split(labels, protocol, message):
+    with pytest.raises(InputError, match=message):
+        TASK.splits(labelled(labels, 20), protocol)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_metrics_equal_scikit_learns(seed):
+    rng, classes = np.random.default_rng(seed), np.array([*"abcd"])
+    dataset = labelled([*rng.choice(classes[:3], 30), "d"], 31)  # no test sample is of class d
+    probabilities = rng.dirichlet([1, 1, 1, 0.2], 30)
+    outputs, split = (
+        {"classes": classes, "probabilities": probabilities},
+        Split(np.array([30]), np.arange(30)),
+    )
+    found, stored = TASK.judge(outputs, dataset, split, Protocol())
+    truth, predicted = dataset.labels[:30], classes[probabilities.argmax(axis=1)]
+    assert found == pytest.approx(
+        {
+            "log_loss": metrics.log_loss(truth, probabilities, labels=classes),
+            "accuracy": metrics.accuracy_score(truth, predicted),
+            "macro_f1": metrics.f1_score(truth, predicted, average="macro"),
+        }
+    )
+    assert (stored["confusion"] == metrics.confusion_matrix(truth, predicted, labels=classes)).all()
+    with pytest.raises(ValueError, match="classes_"):
+        TASK.judge(outputs, replace(dataset, labels=np.append(truth, "e")), split, Protocol())
+
+
+def test_the_figure_adds_up_the_folds_of_the_best_method_with_outputs():
+    rows = pd.DataFrame(
+        {"method": [*"aabbcc"], "fold": [0, 1] * 3, "log_loss": [3, 3, 2, 2, 1, 1], "trial": [*"uvwxyz"]}
+    )
+    shared = {"task": "classification", "dataset": "d", "status": "ok", "data_hash": "h", "code_version": "v"}
+    comparison = next(comparisons(rows.assign(**shared, **vars(Protocol()), seed=0, split_hash="s")))
+    stored = {
+        key: {"classes": np.array(["0", "$"]), "confusion": n * np.tri(2, dtype=int)}
+        for n, key in enumerate("uvwx")
+    }
+    [(name, figure)] = figures(comparison, stored.get)
+    assert name == "Confusion matrix, d" and figure.get_label().startswith("b on d")
+    assert [text.get_text() for text in figure.axes[0].texts] == ["5", "0", "5", "5"]
+    assert not list(figures(comparison, None))
