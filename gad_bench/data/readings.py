@@ -102,8 +102,8 @@ def _time_steps(
             known = times[ticks]
         if len(ticks) * width > MAX_CELLS:
             raise InputError(
-                f"{path} is over the limit of {MAX_CELLS:,} time steps x components x metrics: it has {width:,} "
-                "components x metrics. Use a shorter period, or give like metrics one name on all components."
+                f"{path} is over the limit of {MAX_CELLS:,} time steps x components x metrics: it has "
+                f"{width:,} components x metrics. Use a shorter period, or give like metrics the same name."
             )
     return ticks, step or 1.0
 

@@ -1,0 +1,9 @@
+# A dense autoencoder of each time step's metrics
+_target_: baselines.per_step.PerStep
+scorer:
+  _target_: pyod.models.auto_encoder.AutoEncoder
+  hidden_neuron_list: [64, 32]
+  epoch_num: 10
+  preprocessing: false  # the metrics are standardised already
+  verbose: 0
+cost: 50

@@ -1,0 +1,6 @@
+# One-class SVM on each time step's metrics
+_target_: baselines.per_step.PerStep
+scorer:
+  _target_: pyod.models.ocsvm.OCSVM
+  nu: 0.5
+cost: 20

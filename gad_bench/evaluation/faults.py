@@ -1,0 +1,27 @@
+"""Alarms and culprits against known faults. Each step counts by itself: there is no point adjustment."""
+
+import numpy as np
+
+
+def alarm_metrics(is_anomaly: np.ndarray, is_alarm: np.ndarray) -> dict[str, float]:
+    hits, alarms, anomalies = (is_anomaly & is_alarm).sum(), is_alarm.sum(), is_anomaly.sum()
+    return {
+        "precision": hits / max(alarms, 1),
+        "recall": hits / anomalies,
+        "f1": 2 * hits / (alarms + anomalies),
+    }
+
+
+def fault_metrics(faults: np.ndarray, is_alarm: np.ndarray) -> dict[str, float]:
+    """The share of faults that hold an alarm, and the mean number of their steps before the first one."""
+    delays = [is_alarm[first:end].argmax() for first, end in faults if is_alarm[first:end].any()]
+    return {
+        "faults_found": len(delays) / len(faults),
+        "delay_steps": float(np.mean(delays)) if delays else np.nan,
+    }
+
+
+def culprit_ranks(faults: np.ndarray, culprits: np.ndarray, component_scores: np.ndarray) -> np.ndarray:
+    """The culprit's rank, from 1, by each component's highest score during the fault. Ties count against it."""
+    peaks = np.array([component_scores[first:end].max(axis=0) for first, end in faults])
+    return (peaks >= peaks[np.arange(len(faults)), culprits, None]).sum(axis=1)

@@ -1,0 +1,1 @@
+"""TopoMAD: a variational autoencoder of GraphLSTMs, for metrics on a topology."""

@@ -1,0 +1,101 @@
+"""Train on one block of time, then find the faults in another and name their components."""
+
+from typing import Any
+
+import numpy as np
+
+from gad_bench.core.dataset import Dataset
+from gad_bench.core.errors import InputError
+from gad_bench.core.files import Arrays
+from gad_bench.core.metrics import Metrics, MetricsDataset, true_spans
+from gad_bench.core.samples import Samples
+from gad_bench.evaluation.faults import alarm_metrics, culprit_ranks, fault_metrics
+from gad_bench.evaluation.ranking import ranking_metrics
+from gad_bench.evaluation.threshold import gap_threshold
+from gad_bench.protocols.protocol import Protocol, Split
+from gad_bench.tasks.base import Metric, Task, checked_scores
+
+
+class Monitoring(Task):
+    metrics = (
+        Metric("auprc", "Average precision"),
+        Metric("auroc", "AUROC"),
+        Metric("f1", "F1 at the label-free threshold"),
+        Metric("precision", "Precision at the label-free threshold"),
+        Metric("recall", "Recall at the label-free threshold"),
+        Metric("faults_found", "Share of faults found"),
+        Metric("delay_steps", "Steps from a fault's start to its first alarm", higher_is_better=False),
+        Metric("culprit_top1", "Culprit ranked first"),
+        Metric("culprit_top3", "Culprit in the first three"),
+    )
+    kinds = ("metrics",)
+
+    def splits(self, dataset: Dataset, protocol: Protocol) -> list[Split]:
+        if protocol.contamination or protocol.deduplicate:
+            raise InputError(
+                "Metrics train on a block of time as it is. Use contamination=0 and deduplicate=false."
+            )
+        is_anomaly, positions = dataset.is_anomaly(protocol.labels), np.arange(len(dataset.samples))
+        splits = []
+        for train, test in dataset.fixed_splits or [np.split(positions, [2 * len(positions) // 3])]:
+            if is_anomaly[test].all() or not is_anomaly[test].any():
+                raise InputError(
+                    f"The test period, from {dataset.samples.ids[test[0]]}, needs both normal and anomalous "
+                    "steps. Set dataset.test_from to another time."
+                )
+            train = train[-max(1, round(protocol.train_fraction * len(train))) :]
+            facts: dict[str, float] = {
+                "train_normals": int((~is_anomaly[train]).sum()),
+                "train_anomalies": int(is_anomaly[train].sum()),
+                "test_samples": len(test),
+                "test_anomalies": int(is_anomaly[test].sum()),
+                "test_faults": len(_faults(dataset, test, is_anomaly[test])[0]),
+            }
+            splits.append(Split(train, test, facts))
+        return splits
+
+    def fit(self, method: Any, samples: Samples, labels: np.ndarray) -> None:
+        method.fit(samples)
+        # As in PyOD, a method may keep scores in which a training sample is not its own neighbour.
+        scores = getattr(method, "decision_scores_", None)
+        scores = checked_scores(method, samples) if scores is None else scores
+        method.gap_threshold_ = gap_threshold(scores, getattr(method, "threshold_range", None) or (90, 99.9))
+
+    def predict(self, method: Any, samples: Samples) -> Arrays:
+        assert isinstance(samples, Metrics)
+        outputs = {"scores": checked_scores(method, samples), "threshold": np.array(method.gap_threshold_)}
+        if (parts := method.part_scores(samples) if hasattr(method, "part_scores") else None) is not None:
+            outputs |= {
+                "component_scores": parts.sum(axis=2).astype(np.float32),
+                "components": samples.components,
+            }
+        return outputs
+
+    def judge(
+        self, outputs: Arrays, dataset: Dataset, split: Split, protocol: Protocol
+    ) -> tuple[dict[str, float], Arrays]:
+        is_anomaly = dataset.is_anomaly(protocol.labels)[split.test]
+        is_alarm = outputs["scores"] > outputs["threshold"]
+        faults, culprits = _faults(dataset, split.test, is_anomaly)
+        metrics = ranking_metrics(is_anomaly, outputs["scores"])
+        metrics |= alarm_metrics(is_anomaly, is_alarm) | fault_metrics(faults, is_alarm)
+        if "component_scores" in outputs and (is_named := culprits >= 0).any():
+            ranks = culprit_ranks(faults[is_named], culprits[is_named], outputs["component_scores"])
+            metrics |= {
+                "culprit_top1": float(np.mean(ranks == 1)),
+                "culprit_top3": float(np.mean(ranks <= 3)),
+            }
+        return metrics, {"is_anomaly": is_anomaly, "faults": faults, "culprits": culprits}
+
+
+def _faults(dataset: Dataset, test: np.ndarray, is_anomaly: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The faults that reach into the test period, as positions in it, and their culprits."""
+    if not isinstance(dataset, MetricsDataset):
+        spans = true_spans(is_anomaly)
+        return spans, np.full(len(spans), -1)
+    spans = test.searchsorted(dataset.faults)
+    is_tested = spans[:, 0] < spans[:, 1]
+    return spans[is_tested], dataset.culprits[is_tested]
+
+
+TASK = Monitoring()
