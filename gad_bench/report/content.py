@@ -96,7 +96,7 @@ def _sections(results: Results, found: list[Comparison], tests: list[PairTests])
     for time in TIMES:
         tables = [metric_table(c, time) for c in found if c.has(time.column)]
         pictures = (
-            [picture for c in drawn for picture in drawing.cost_pictures(c)] if time is TIMES[0] else []
+            [picture for c in drawn for picture in drawing.cost_pictures(c)] if time is TIMES[-1] else []
         )
         yield Section(time.column, time.title.removesuffix(" in seconds"), tables, pictures)
     yield Section("datasets", "Datasets", list(map(dataset_table, found)))

@@ -46,8 +46,8 @@ def rank_pictures(comparison: Comparison) -> list[Picture]:
 
 def cost_pictures(comparison: Comparison) -> list[Picture]:
     datasets, methods = comparison.common_ground(comparison.metrics[0].column)
-    is_timed = comparison.has("fit_seconds") and comparison.has("score_seconds")
-    return _draw("cost", comparison) if is_timed and datasets and len(methods) > 2 else []
+    is_drawn = datasets and len(methods) > 2 and comparison.has("cpu_seconds")
+    return _draw("cost", comparison) if is_drawn else []
 
 
 def published_pictures(comparison: Comparison) -> list[Picture]:

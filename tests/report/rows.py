@@ -28,7 +28,13 @@ def cell(dataset, method, results, **columns):
         if isinstance(result, str):
             row |= {"status": result, "split_hash": None, "error": f"it {result}"}
         else:
-            row |= {"status": "ok", "auroc": result, "fit_seconds": 2.0, "score_seconds": 0.5}
+            row |= {
+                "status": "ok",
+                "auroc": result,
+                "fit_seconds": 2.0,
+                "score_seconds": 0.5,
+                "cpu_seconds": 2.4,
+            }
             row |= {"split_hash": digest(dataset, protocol, fold), "error": None}
         row |= {"task": "detection", "n_folds": len(results), "code_version": "v1", "commit": "abc"}
         row |= {"data_hash": digest(dataset), **columns}
@@ -62,7 +68,16 @@ def grid(datasets, methods, n_folds=5, **axes):
         rows = cell(dataset, method, results, **facts, **dict(zip(axes, values, strict=True)))
         seconds = 10 ** (3 * m / len(methods) - 1)
         cells.append(
-            [r | {"auprc": r["auroc"] / 2, "fpr95": 1 - r["auroc"], "fit_seconds": seconds} for r in rows]
+            [
+                r
+                | {
+                    "auprc": r["auroc"] / 2,
+                    "fpr95": 1 - r["auroc"],
+                    "fit_seconds": seconds,
+                    "cpu_seconds": seconds + 0.5,
+                }
+                for r in rows
+            ]
         )
     return frame(*cells)
 

@@ -60,11 +60,11 @@ def test_the_diagram_says_when_nothing_could_be_significant():
 def test_time_and_accuracy_are_means_over_the_same_datasets():
     comparison = comparison_of(
         *(
-            cell("x", "a", [0.5], fit_seconds=1.5),
-            cell("y", "a", [0.7], fit_seconds=3.5),
+            cell("x", "a", [0.5], cpu_seconds=2),
+            cell("y", "a", [0.7], cpu_seconds=4),
             cell("z", "a", [1.0]),
         ),
-        *(cell(dataset, "b", [0.4], fit_seconds=0, score_seconds=0) for dataset in "xy"),
+        *(cell(dataset, "b", [0.4], cpu_seconds=0) for dataset in "xy"),
     )
     points = [
         dots.get_offsets()[0].tolist() for dots in only_figure(cost.figures(comparison)).axes[0].collections

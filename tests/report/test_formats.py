@@ -93,7 +93,7 @@ def test_latex_compiles(report, tmp_path):
 def test_latex_by_hand():
     table = Table("T", ["d_1", "é 数"], [[Entry("(a) 5%"), Entry("-0.1 ± 0.2", is_bold=True)]])
     assert r"d\_1 & \'{e} (U+6570) \\" in latex([table])
-    assert r"{}(a) 5\% & \textbf{$-$0.1 $\pm$ 0.2} \\" in latex([table])
+    assert r"{}(a) 5\% & \textbf{$-$0.1$\pm$0.2} \\" in latex([table])
 
 
 def test_the_papers_table_fits_a_terminal_in_one_piece():

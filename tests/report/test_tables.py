@@ -52,7 +52,7 @@ def test_nothing_missing_is_hidden_or_wins():
     assert rows["z"] == ["missing (timeout)", "skipped", "missing"]
     assert rows["w"] == ["0.500 (1/2)", "missing (pending)", "n/a"]
     assert rows["mean rank"] == ["3.00", "2.00", "1.00*"]
-    assert "Means are over the 1 dataset where all have the same folds." in table.notes
+    assert "Means and ranks are over the datasets where all have the same folds: x." in table.notes
     assert len(table.records) == 12
 
 
@@ -73,7 +73,13 @@ def test_lower_is_better_for_error_rates_and_times():
     )
     rates, times = (texts(metric_table(comparison, metric)) for metric in (comparison.metrics[2], TIMES[0]))
     assert (rates["x"], rates["mean rank"]) == (["0.200*", "0.400"], ["1.00*", "2.00"])
-    assert times["x"] == times["mean"] == ["1230", "0.00123*"]
+    assert times["x"] == times["mean"] == ["1234", "0.0012*"]
+
+
+def test_wall_times_from_a_busy_machine_are_flagged():
+    quiet, busy = (comparison_of(cell("x", "a", [0.5], fit_seconds=wall)) for wall in (2.0, 6.7))
+    assert metric_table(quiet, TIMES[0]).notes[1:] == []
+    assert "3.0 times their CPU time" in metric_table(busy, TIMES[0]).notes[1]
 
 
 def test_a_users_own_method_is_tested_first():

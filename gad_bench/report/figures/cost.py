@@ -1,4 +1,4 @@
-"""Accuracy against time."""
+"""Accuracy against CPU time, which unlike wall time hardly depends on what else the machine was doing."""
 
 from collections.abc import Iterator
 
@@ -17,11 +17,11 @@ _RESOLUTION = 1e-4
 def figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
     metric = comparison.metrics[0]
     datasets, methods = comparison.common_ground(metric.column)
-    quality, fit, score = (
+    quality, seconds = (
         comparison.means(column)[datasets][:, methods].mean(axis=0)
-        for column in (metric.column, "fit_seconds", "score_seconds")
+        for column in (metric.column, "cpu_seconds")
     )
-    seconds = (fit + score).clip(min=_RESOLUTION)
+    seconds = seconds.clip(min=_RESOLUTION)
     figure = new_figure(max(2.6, 0.18 * min(len(methods), _MAX_NAMED)), 5.5)
     axes = figure.add_subplot(xscale="log")
     if len(methods) <= _MAX_NAMED:
@@ -36,7 +36,7 @@ def figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
         axes.set_xscale("linear")
     else:
         plain_log_ticks(axes.xaxis)
-    axes.set(xlabel="Seconds to train and score one fold", ylabel=metric.title)
+    axes.set(xlabel="CPU-seconds to train and score one fold", ylabel=metric.title)
     axes.grid()
     figure.set_label(
         f"{titled(f'{metric.title} against time', comparison.title)}: each method's means over "

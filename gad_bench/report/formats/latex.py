@@ -27,7 +27,7 @@ def latex(tables: Iterable[Table]) -> str:
 
 @lru_cache(maxsize=4096)
 def escape(text: str) -> str:
-    escaped = "".join(map(_sign, one_line(text)))
+    escaped = "".join(map(_sign, one_line(text).replace(" ± ", "±")))
     return re.sub(r"(?<![^ (])-(?=\d)", "$-$", escaped).replace("--", "-{}-{}")
 
 
@@ -55,8 +55,8 @@ def _float(table: Table) -> str:
     notes = rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {' '.join(map(escape, table.notes))}}}"
     lines = [
         r"\begin{table*}",
-        r"\centering",
-        rf"\caption{{{escape(table.title)}}}",
+        r"\centering\setlength{\tabcolsep}{4pt}",
+        rf"\caption{{{escape(table.title)}}}\smallskip",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{alignment}}}",
         *(r"\toprule", _line(map(Entry, table.header)), r"\midrule", *map(_line, table.body)),

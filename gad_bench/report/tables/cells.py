@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from gad_bench.report.comparison import Comparison, Summary
 from gad_bench.report.table import Entry, listed
 from gad_bench.report.variants import grouped
@@ -26,8 +24,9 @@ def mean_and_std(cell: Summary, is_bold: bool = False) -> Entry:
     return marked(cell, Entry(f"{cell.mean:.3f}{spread}", cell.mean, is_bold, f"{cell.mean:.3f}"))
 
 
-def three_digits(value: float) -> str:
-    return np.format_float_positional(value, 3, fractional=False, trim="-")
+def seconds(value: float) -> str:
+    """Three digits, but no more decimals than results.csv keeps."""
+    return f"{value:.{sum(value < limit for limit in (100, 10, 1, 0.1))}f}"
 
 
 def mark_notes(cells: Iterable[Summary]) -> list[str]:

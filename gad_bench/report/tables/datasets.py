@@ -20,6 +20,7 @@ FACTS = {  # the columns of results.csv that describe data, with their titles an
     "train_anomalies": ("training anomalies", ",.0f"),
     "test_samples": ("test samples", ",.0f"),
     "test_anomalies": ("test anomalies", ",.0f"),
+    "test_faults": ("test faults", ",.0f"),
     "twin_share": ("with a twin", ".1%"),
 }
 

@@ -5,7 +5,7 @@ from scipy.stats import rankdata
 
 from gad_bench.report.comparison import Comparison, Summary, fullest
 from gad_bench.report.significance import DIGITS, PairTests
-from gad_bench.report.table import Entry, Table, counted, number, p_value, titled
+from gad_bench.report.table import Entry, Table, listed, number, p_value, titled
 from gad_bench.report.tables import cells
 from gad_bench.report.tested import tested_methods
 from gad_bench.tasks.base import Metric
@@ -15,7 +15,10 @@ _SPREAD = " ± standard deviation"
 TIMES = (
     Metric("fit_seconds", "Training time in seconds", higher_is_better=False),
     Metric("score_seconds", "Scoring time in seconds", higher_is_better=False),
+    Metric("cpu_seconds", "CPU time in seconds", higher_is_better=False),
 )
+_BUSY = 1.5
+"""So much more wall time than CPU time means that the trials were kept waiting."""
 
 
 def metric_table(comparison: Comparison, metric: Metric, tests: PairTests | None = None) -> Table:
@@ -29,18 +32,18 @@ def metric_table(comparison: Comparison, metric: Metric, tests: PairTests | None
             for method, cell, is_best in zip(comparison.methods, row, best, strict=True)
         ]
     if metric in TIMES:
-        notes = ["Mean wall time of one fold."]
-        if len({variant.is_shipped for variant in comparison.method_variants.values()}) > 1:
-            notes.append("The shipped results were timed on the machine that the report names.")
+        notes = _time_notes(comparison, metric)
     else:
         direction = "" if metric.higher_is_better else " Lower is better."
         notes = [f"Mean{_SPREAD} over folds and seeds.{direction}"]
     notes += cells.mark_notes(cell for row in rows for cell in row)
     footer = []
     if len(comparison.methods) > 1 and len(comparison.datasets) > 1:
-        footer = _mean_rows(comparison, metric)
-        if (common := len(comparison.common_ground(metric.column)[0])) < len(rows):
-            notes.append(f"Means are over the {counted(common, 'dataset')} where all have the same folds.")
+        common, _ = comparison.common_ground(metric.column)
+        footer = _mean_rows(comparison, metric, common) if common else []
+        if len(common) < len(rows):
+            names = listed([comparison.datasets[position] for position in common]) or "none"
+            notes.append(f"Means and ranks are over the datasets where all have the same folds: {names}.")
     if tests is not None and len(tests.p):
         footer += [_p_row(tests, method) for method in tested_methods(comparison)]
         notes.append("p: two-sided Wilcoxon signed-rank test, uncorrected; wilcoxon.csv has Holm's.")
@@ -70,17 +73,31 @@ def _best(row: list[Summary], metric: Metric) -> list[bool]:
 
 
 def _time(cell: Summary, is_best: bool) -> Entry:
-    return cells.marked(cell, Entry(cells.three_digits(cell.mean), cell.mean, is_best))
+    return cells.marked(cell, Entry(cells.seconds(cell.mean), cell.mean, is_best))
 
 
-def _mean_rows(comparison: Comparison, metric: Metric) -> list[list[Entry]]:
-    datasets, _ = comparison.common_ground(metric.column)
+def _time_notes(comparison: Comparison, metric: Metric) -> list[str]:
+    if metric.column == "cpu_seconds":
+        notes = ["Mean CPU time to train and score one fold."]
+    else:
+        notes = ["Mean wall time of one fold."]
+        fit, score, cpu = (np.nansum(comparison.means(time.column)) for time in TIMES)
+        if fit + score > _BUSY * cpu > 0:
+            notes.append(
+                f"The trials took {(fit + score) / cpu:.1f} times their CPU time, as on a busy machine."
+            )
+    if len({variant.is_shipped for variant in comparison.method_variants.values()}) > 1:
+        notes.append("The shipped results were timed on the machine that index.html names.")
+    return notes
+
+
+def _mean_rows(comparison: Comparison, metric: Metric, datasets: list[int]) -> list[list[Entry]]:
     ranks = mean_ranks(comparison, metric)
-    means = comparison.means(metric.column)[datasets].mean(axis=0) if datasets else ranks
+    means = comparison.means(metric.column)[datasets].mean(axis=0)
     best_mean = (np.fmax if metric.higher_is_better else np.fmin).reduce(means)
     entries = [number(mean, ".3f", abs(mean - best_mean) < 10**-DIGITS) for mean in means]
     if metric in TIMES:
-        entries = [e if np.isnan(e.value) else e._replace(text=cells.three_digits(e.value)) for e in entries]
+        entries = [e if np.isnan(e.value) else e._replace(text=cells.seconds(e.value)) for e in entries]
     best_rank = np.fmin.reduce(ranks)
     return [
         [Entry("mean"), *entries],
