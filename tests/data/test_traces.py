@@ -106,6 +106,7 @@ SAME_LOG = {
     "floats": LOG.replace(",5\n", ",5.0\n").replace("b,1,Open,7", "b,1.0,Open,7.0"),
     "named threads": LOG.replace(",7,", ",main,"),
     "huge threads": LOG.replace(",9,", ",4000000000,"),
+    "a row that starts like a zlib stream": "note," + LOG.replace("\n", "\nx^,")[:-3],
     "timestamps": LOG.replace(",11\n", f",{2**63 - 1}\n").replace(",0\n", f",{-(2**63)}\n"),
 }
 
@@ -202,6 +203,7 @@ def test_a_bad_row_in_a_late_block_is_named(read, small_blocks, row, message, en
         ("id,label,calls\na,0,Open\nb,1,\n", "line 3: the trace has no calls"),
         ("id,label,calls\na,,Open\n", "line 2: label is empty"),
         ("id,label,calls\na,0,Open\na,1,Open\n", "'a' has two labels"),
+        ("id,calls\na," + "Open" * 200, "API name 'OpenOpen.* over 500 characters"),
         ("id,calls,label\na,Open,Close,0\n", "line 2: more values"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",

@@ -76,12 +76,17 @@ def test_ridge_scores_equal_refitting_without_the_trace():
     assert member.scores(collect(test)) == pytest.approx(refitted(np.arange(12), np.arange(12, 21)))
 
 
-def test_copies_of_traces_with_random_labels_do_not_make_the_stack_confident():
-    rng = np.random.default_rng(0)
-    traces, labels = collect([program(rng) for _ in range(80)]), rng.choice(["a", "b"], 80)
-    copies = np.tile(np.arange(60), 3)
-    stack = NgramStack().fit(traces.take(copies), labels[copies])
-    assert np.abs(stack.predict_proba(traces.take(np.arange(60, 80))) - 0.5).mean() < 0.15
+def test_random_labels_leave_the_stack_unsure_however_often_traces_repeat():
+    losses, train, test = [], np.arange(60), np.arange(60, 100)
+    for rng in map(np.random.default_rng, range(4)):
+        traces, labels = collect([program(rng) for _ in range(100)]), rng.integers(2, size=100)
+        once, thrice = (
+            NgramStack().fit(traces.take(rows), labels[rows]).predict_proba(traces.take(test))
+            for rows in (train, np.tile(train, 3))
+        )
+        assert thrice == pytest.approx(once)
+        losses.append(-np.log(once[np.arange(40), labels[test]]).mean())
+    assert np.mean(losses) == pytest.approx(np.log(2), abs=0.07)
 
 
 def test_few_landmarks_keep_a_rare_class_and_the_true_prior():

@@ -7,16 +7,18 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from gad_bench.catalog import build_method, descriptions, load_config
+from gad_bench.catalog import build_dataset, build_method, descriptions, load_config
 from gad_bench.core.classifier import Classifier
 from gad_bench.core.dataset import Dataset
 from gad_bench.core.errors import InputError
 from gad_bench.core.traces import Traces
+from gad_bench.data.traces import read_traces, write_submission
 from gad_bench.protocols.protocol import Protocol, Split
 from gad_bench.report.comparison import comparisons
 from gad_bench.report.figures.classification import figures
 from gad_bench.tasks.classification import TASK
 from gad_bench.testing.classifiers import check_classifier
+from tests.generated_logs import log_rows
 
 CLASSIFIERS = [n for n in descriptions("method") if load_config("method", n).get("task") == "classification"]
 
@@ -29,6 +31,22 @@ def labelled(labels, distinct):
 @pytest.mark.parametrize("name", CLASSIFIERS)
 def test_classifier_conforms(name):
     check_classifier(build_method(load_config("method", name)))
+
+
+def test_a_log_of_the_contests_layout_goes_from_its_config_to_a_submission(tmp_path):
+    rng, shares = np.random.default_rng(0), [0.5, 0.1, 0.1, 0.1, 0.1, 0.1]
+    log_rows(rng, 0, 150, 100, shares).write_csv(tmp_path / "train.csv")
+    test_rows = log_rows(rng, 1000, 40, 100, shares)
+    test_rows.drop("label", "return_value").write_csv(tmp_path / "test.csv")
+    config = load_config("dataset", "tianchi") | {"path": str(tmp_path / "train.csv")}
+    assert load_config("method", "api_cnn", config)["majority_share"] == 0.027
+    dataset, (test, _) = build_dataset("tianchi", config), read_traces(tmp_path / "test.csv")
+    stack = build_method(load_config("method", "ngram_stack")).fit(dataset.samples, dataset.labels)
+    write_submission(tmp_path / "submission.csv", test.ids, stack.classes_, stack.predict_proba(test))
+    submission = pd.read_csv(tmp_path / "submission.csv", index_col="file_id")
+    assert list(submission) == [f"prob{number}" for number in range(6)]
+    truth = dict(test_rows.select("file_id", "label").rows())
+    assert np.mean(submission.to_numpy().argmax(axis=1) == submission.index.map(truth)) > 0.8
 
 
 class Guesser(Classifier):
@@ -111,7 +129,9 @@ def test_the_figure_adds_up_the_folds_of_the_best_method_with_outputs():
         {"method": [*"aabbcc"], "fold": [0, 1] * 3, "log_loss": [3, 3, 2, 2, 1, 1], "trial": [*"uvwxyz"]}
     )
     shared = {"task": "classification", "dataset": "d", "status": "ok", "data_hash": "h", "code_version": "v"}
-    comparison = next(comparisons(rows.assign(**shared, **vars(Protocol()), seed=0, split_hash="s")))
+    comparison = next(
+        comparisons(rows.assign(**shared, **vars(Protocol()), seed=0, split_hash="s", n_folds=2))
+    )
     stored = {
         key: {"classes": np.array(["0", "$"]), "confusion": n * np.tri(2, dtype=int)}
         for n, key in enumerate("uvwx")

@@ -53,7 +53,7 @@ class CallLog:
                 quote_char='"' if has_quotes else None,
                 schema={column: types.get(column, pl.String) for column in columns},  # type: ignore[misc]
             ).select(*self.header.roles)
-        except pl.exceptions.PolarsError:
+        except (pl.exceptions.PolarsError, OSError):  # OSError: it took the first bytes for an archive's
             return None
         return None if len(cells) != line_count or any(cells.null_count().row(0)) else cells
 

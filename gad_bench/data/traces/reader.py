@@ -18,6 +18,7 @@ from gad_bench.data.traces.sorting import ExternalSort
 from gad_bench.data.traces.source import Source, display_name, open_source
 from gad_bench.data.traces.trace_rows import call_columns, trace_blocks
 
+MAX_CHARACTERS = 500
 REQUIRED = {"file_id": ["file_id", "trace_id", "sample_id", "sha256", "sha1", "md5", "hash", "file", "id"]}
 OPTIONAL = {
     "label": ["label", "labels", "class", "family", "malware"],
@@ -61,33 +62,33 @@ def write_store(path: str | Path, store: IO[bytes]) -> tuple[Traces, np.ndarray 
                 sort.add(rows)
         if not seen.ids:
             raise InputError(f"{name} has a header and no rows. Add the data.")
-        names, ranks = np.unique(seen.apis.values(), return_inverse=True)
-        starts, lengths = np.zeros((2, len(seen.ids)), np.int64)
-        checksum, written = hashlib.sha256(), 0
+        ids, labels = _texts(name, "file id", seen.ids), _texts(name, "label", seen.labels)
+        names, ranks = np.unique(_texts(name, "API name", seen.apis.values()), return_inverse=True)
+        starts, lengths = np.zeros((2, len(ids)), np.int64)
+        checksum = hashlib.sha256()
         for rows in sort.sorted_parts(ranks.astype(np.int32)):
             firsts = np.flatnonzero(np.diff(rows.files, prepend=-1))
-            files = rows.files[firsts]
-            starts[files], lengths[files] = written + firsts, np.diff(firsts, append=len(rows.files))
-            threads = _thread_numbers(rows, firsts, lengths[files])
+            files, counts = rows.files[firsts], np.diff(firsts, append=len(rows.files))
+            threads = _thread_numbers(rows, firsts, counts)
             if threads.max() >= MAX_THREADS:
                 file_id = seen.ids[rows.files[threads.argmax()]]
                 raise InputError(f"{name}: file id {file_id!r} has over {MAX_THREADS:,} threads. Split it.")
             joins = np.append(False, rows.indices[1:] == rows.indices[:-1])
             joins[firsts] = False
             packed = pack_calls(rows.apis, threads, joins)
+            starts[files], lengths[files] = store.tell() // packed.itemsize + firsts, counts
             store.write(packed.data)
             checksum.update(packed.data)
-            written += len(packed)
     store.flush()
     traces = Traces(
-        ids=np.array(seen.ids),
+        ids=ids,
         names=names,
         starts=starts,
         lengths=lengths,
         store=map_store(store),
         checksum=checksum.hexdigest(),
     )
-    return traces, np.array(seen.labels) if seen.labels else None
+    return traces, labels if len(labels) else None
 
 
 def map_store(file: IO[bytes] | Path) -> np.ndarray:
@@ -113,6 +114,16 @@ def _blocks(source: Source, seen: Seen) -> Iterator[Rows]:
         "A row for each call needs columns named api and index. A row for each trace needs one named "
         "calls, or numbered ones."
     )
+
+
+def _texts(name: Path, what: str, values: list[str]) -> np.ndarray:
+    """Every item of a string array takes the room of the longest, hence the limit."""
+    if len(longest := max(values, key=len, default="")) > MAX_CHARACTERS:
+        raise InputError(
+            f"{name}: the {what} {longest[:40]!r}... has over {MAX_CHARACTERS} characters. "
+            "Check the separators and quotes, or shorten it."
+        )
+    return np.array(values, str)
 
 
 def _thread_numbers(rows: Rows, firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
