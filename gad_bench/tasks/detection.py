@@ -1,5 +1,6 @@
 """Train on a fold's normal samples, and rank all of its test samples."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,12 +8,16 @@ import numpy as np
 from gad_bench.core.dataset import Dataset
 from gad_bench.core.errors import InputError
 from gad_bench.core.files import Arrays
+from gad_bench.core.graphs import Graphs
 from gad_bench.core.hashing import derive_seed
+from gad_bench.core.pair import DatasetPair
 from gad_bench.core.samples import Samples
 from gad_bench.evaluation.ranking import rank_correlation, ranking_metrics
 from gad_bench.protocols.folds import stratified_folds
+from gad_bench.protocols.held_out_tenths import held_out_tenths
 from gad_bench.protocols.protocol import Protocol, Split
 from gad_bench.protocols.training_set import draw_training_set
+from gad_bench.protocols.twins import merged_groups, twin_classes
 from gad_bench.tasks.base import Metric, Task, checked_scores
 
 
@@ -26,13 +31,15 @@ class Detection(Task):
 
     def splits(self, dataset: Dataset, protocol: Protocol) -> list[Split]:
         is_anomaly = dataset.is_anomaly(protocol.labels)
-        folds = dataset.fixed_splits or stratified_folds(dataset.labels, protocol.data_seed, dataset.groups)
+        twins = twin_classes(dataset.samples) if isinstance(dataset.samples, Graphs) else None
+        folds = _folds(dataset, is_anomaly, protocol.data_seed, twins if protocol.deduplicate else None)
         splits = []
         for fold, (candidates, test) in enumerate(folds):
             if is_anomaly[test].all() or not is_anomaly[test].any():
                 raise InputError(
                     f"Test fold {fold} would hold one class only: there are {is_anomaly.sum()} anomalous and "
-                    f"{(~is_anomaly).sum()} normal samples. Each class needs at least {len(folds)}."
+                    f"{(~is_anomaly).sum()} normal samples. Each class needs at least {len(folds)}"
+                    + (", and with deduplicate=true twins count as one." if protocol.deduplicate else ".")
                 )
             train, counts = draw_training_set(
                 candidates[~is_anomaly[candidates]],
@@ -42,6 +49,8 @@ class Detection(Task):
                 derive_seed(protocol.data_seed or 0, fold),
             )
             counts |= {"test_samples": len(test), "test_anomalies": int(is_anomaly[test].sum())}
+            if twins is not None:
+                counts["twin_share"] = float(np.isin(twins[test], twins[train]).mean())
             splits.append(Split(train, test, counts))
         return splits
 
@@ -57,6 +66,23 @@ class Detection(Task):
             metrics["size_correlation"] = rank_correlation(outputs["scores"], sizes[split.test])
             metrics["size_auroc"] = ranking_metrics(is_anomaly, sizes[split.test])["auroc"]
         return metrics, {"is_anomaly": is_anomaly}
+
+
+def _folds(
+    dataset: Dataset, is_anomaly: np.ndarray, seed: int | None, twins: np.ndarray | None
+) -> Sequence[tuple[np.ndarray, np.ndarray]]:
+    """Each fold's candidates for training, and its test samples. No `twins` are on both sides."""
+    folds = held_out_tenths(is_anomaly, seed) if isinstance(dataset, DatasetPair) else dataset.fixed_splits
+    if not folds:
+        groups = dataset.groups if twins is None else merged_groups(twins, dataset.groups)
+        return stratified_folds(dataset.labels, seed, groups)
+    if twins is None:
+        return folds
+    # A prescribed test set stays as it is, so that results compare, and its twins leave the training set.
+    folds = [(train[~np.isin(twins[train], twins[test])], test) for train, test in folds]
+    if any(is_anomaly[train].all() for train, _ in folds):
+        raise InputError("Every normal training graph has a twin in the test set. Use deduplicate=false.")
+    return folds
 
 
 TASK = Detection()

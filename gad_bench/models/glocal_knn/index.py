@@ -14,7 +14,7 @@ from gad_bench.core.graphs import Graphs
 _DENSE_SHARE = 0.05
 # Counts are raised to this power, so that a hub's thousand leaves do not drown out the rest of its graph.
 DAMPING = 0.65
-# Weights are whole multiples of 1 / UNIT. Their sums are exact, so equal distances tie and rounding ranks nothing.
+# Weights are whole multiples of 1 / UNIT. Sums are then exact, and equal distances tie.
 UNIT = 16
 
 
@@ -22,7 +22,7 @@ class Query(NamedTuple):
     """Some graphs' tokens, as the index knows them."""
 
     own: np.ndarray
-    """A reference that has a graph's very tokens and is left out for it, or -1. No graph is its own neighbour."""
+    """One reference with the graph's very tokens, or -1. It is left out: no graph is its own neighbour."""
     holders: np.ndarray
     """Levels x nodes: how many other references hold the token."""
     rows: np.ndarray

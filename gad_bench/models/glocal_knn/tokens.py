@@ -38,7 +38,7 @@ class NodeTokens(BaseEstimator):
                 "Give the same node data as in training."
             )
         labels = np.zeros(graphs.n_nodes, np.int64) if graphs.node_labels is None else graphs.node_labels
-        # Hubs rarely have equal degrees, so a second refinement starts from degrees in half octaves.
+        # A second refinement starts from cycles, and from degrees in half octaves: hubs rarely match exactly.
         half_octaves = np.floor(2 * np.log2(np.maximum(graphs.degrees, 0.5))).astype(np.int64)
         roles = hash_rows(np.column_stack([labels, half_octaves, shortest_cycles(graphs)]))
         levels = [

@@ -1,0 +1,18 @@
+"""The splits of out-of-distribution detection."""
+
+import numpy as np
+
+from gad_bench.core.dataset import N_FOLDS
+
+
+def held_out_tenths(is_outside: np.ndarray, seed: int | None) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Training and test positions. A fold tests its own tenth of the inside, and as many from outside."""
+    rng = np.random.default_rng(seed)
+    inside, outside = (rng.permutation(np.flatnonzero(side)) for side in (~is_outside, is_outside))
+    size = min(len(inside) // 10, len(outside))
+    folds = []
+    for fold in range(N_FOLDS):
+        places = np.arange(fold * size, (fold + 1) * size)
+        test = np.sort(np.concatenate([inside[places], outside.take(places, mode="wrap")]))
+        folds.append((np.setdiff1d(np.arange(len(is_outside)), test), test))
+    return folds
