@@ -1,4 +1,4 @@
-"""Which figures a report gets. Each costs about a second, so there are limits, and the page names them."""
+"""Which figures a report gets. Each takes longer than all the tables, so there are limits."""
 
 from collections.abc import Sequence
 from importlib import import_module

@@ -8,12 +8,13 @@ import math
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gad_bench.report.comparison import Comparison, Summary, same_folds
+from gad_bench.report.variants import Variant
 
 TOLERANCE = 0.03
-BEST_BASELINE = "best-of-7-baselines"
+_BEST_BASELINE = "best-of-7-baselines"
 _OUR_NAMES = {
     "GLocalKD": ("glocalkd_padded", "glocalkd"),
     "GOOD-D": ("goodd",),
@@ -83,42 +84,40 @@ class Match(NamedTuple):
 
 
 def matches(comparison: Comparison, source: Source) -> Iterator[Match]:
-    """Only a shipped method and dataset with no overridden setting can stand for a published one."""
-    protocol = comparison.protocol
-    if (
-        comparison.metrics[0].column != "auroc"
-        or (protocol["labels"], protocol["contamination"], protocol["deduplicate"])
-        != (source.labels, 0, False)
-        or protocol["train_fraction"] not in source.train_fractions
-    ):
+    """Only a method and a dataset with no overridden setting can stand for a published one."""
+    if comparison.metrics[0].column != "auroc" or not _has_protocol(source, comparison.protocol):
         return
-    rows = {
-        label: row
-        for (label, variant), row in zip(
-            comparison.dataset_variants.items(), comparison.summaries("auroc"), strict=True
-        )
-        if variant.is_default
-    }
-    methods = [
-        (m, variant) for m, variant in enumerate(comparison.method_variants.values()) if variant.is_default
-    ]
+    rows = dict(zip(comparison.datasets, comparison.summaries("auroc"), strict=True))
     for figure in figures_of(source):
-        if (row := rows.get(figure["dataset"])) is None:
-            continue
-        if figure["method"] == BEST_BASELINE:
-            seven = {variant.name: row[m] for m, variant in methods if variant.name in _BASELINES}
-            is_whole = len(seven) == len(_BASELINES) and same_folds(*seven.values())
-            ours = (
-                {"best of 7 baselines": max(seven.values(), key=lambda cell: cell.mean)} if is_whole else {}
-            )
-        else:
-            names = _OUR_NAMES[figure["method"]]
-            ours = {v.label: row[m] for name in names for m, v in methods if v.name == name}
-        published = float(figure["auroc"]), float(figure["std"] or math.nan), figure["seen_at"]
-        yield from (Match(figure["dataset"], name, cell, *published) for name, cell in ours.items() if cell.n)
+        dataset = figure["dataset"]
+        if dataset in rows and comparison.dataset_variants[dataset].is_default:
+            row = zip(comparison.method_variants.values(), rows[dataset], strict=True)
+            measured = {variant: cell for variant, cell in row if variant.is_default and cell.n}
+            published = float(figure["auroc"]), float(figure["std"] or math.nan), figure["seen_at"]
+            for label, cell in _counterparts(figure["method"], measured).items():
+                yield Match(dataset, label, cell, *published)
 
 
 @cache
 def figures_of(source: Source) -> list[dict[str, str]]:
     with Path(__file__).with_suffix(".csv").open(encoding="utf-8", newline="") as file:
         return [figure for figure in csv.DictReader(file) if figure["source"] == source.key]
+
+
+def _has_protocol(source: Source, protocol: dict[str, Any]) -> bool:
+    is_plain = not protocol["contamination"] and not protocol["deduplicate"]
+    return (
+        is_plain
+        and protocol["labels"] == source.labels
+        and protocol["train_fraction"] in source.train_fractions
+    )
+
+
+def _counterparts(published_name: str, measured: dict[Variant, Summary]) -> dict[str, Summary]:
+    if published_name != _BEST_BASELINE:
+        names = _OUR_NAMES[published_name]
+        return {v.label: cell for name in names for v, cell in measured.items() if v.name == name}
+    seven = {variant.name: cell for variant, cell in measured.items() if variant.name in _BASELINES}
+    if len(seven) < len(_BASELINES) or not same_folds(*seven.values()):
+        return {}
+    return {"best of 7 baselines": max(seven.values(), key=lambda cell: cell.mean)}

@@ -97,7 +97,9 @@ def wilcoxon_tests(comparison: Comparison, datasets: list[int] | None = None) ->
 def all_pairs(tests: Iterable[PairTests]) -> pd.DataFrame:
     """The rows of wilcoxon.csv."""
     parts = [of_comparison.columns() for of_comparison in tests if len(of_comparison.p)]
-    return pd.DataFrame({name: np.concatenate([part[name] for part in parts] or [[]]) for name in _COLUMNS})
+    return pd.DataFrame(
+        {name: np.concatenate([part[name] for part in parts] or [np.empty(0)]) for name in _COLUMNS}
+    )
 
 
 def signed_rank_p(gaps: np.ndarray) -> np.ndarray:

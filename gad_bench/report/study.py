@@ -1,12 +1,13 @@
 """Studies: the headline metric along one number that a sweep varies, of the protocol or of a method."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from gad_bench.report.comparison import Comparison, Summary
-from gad_bench.report.table import titled
+from gad_bench.report.table import listed, titled
 from gad_bench.report.variants import grouped
 
 PROTOCOL_AXES = ("train_fraction", "contamination")
@@ -26,6 +27,8 @@ class Study:
     """Its first. The others differ from it in `key` at most."""
     cells: dict[tuple[str, str, float], Summary]
     """By dataset, line and value. A line is a method with all of its other settings."""
+    caveat: str
+    """To end its notes and its caption with."""
 
     @property
     def name(self) -> str:
@@ -87,16 +90,20 @@ def _along_setting(comparison: Comparison, key: str) -> Iterator[Study]:
 
 def _study(key: str, points: list[tuple[Comparison, dict[str, tuple[str, float]]]]) -> Iterator[Study]:
     """`points` gives the line and the value of each of a comparison's methods that takes part."""
-    cells = {
-        (dataset, *of_method[method]): cell
-        for comparison, of_method in points
-        for dataset, row in zip(
-            comparison.datasets, comparison.summaries(comparison.metrics[0].column), strict=True
-        )
-        for method, cell in zip(comparison.methods, row, strict=True)
-        if method in of_method
-    }
+    cells, versions = {}, set()
+    for comparison, of_method in points:
+        rows = comparison.summaries(comparison.metrics[0].column)
+        for dataset, row in zip(comparison.datasets, rows, strict=True):
+            for method, cell in zip(comparison.methods, row, strict=True):
+                if method in of_method:
+                    line, value = of_method[method]
+                    cells[dataset, line, value] = cell
+                    if cell.n:
+                        versions.add((dataset, line, comparison.cells[dataset, method][0]["code_version"]))
     # A setting that differs only from one dataset to another draws no line.
     measured = [position[:2] for position, cell in cells.items() if cell.n]
     if len(set(measured)) < len(measured):
-        yield Study(key, points[0][0], cells)
+        counts = Counter((dataset, line) for dataset, line, _ in versions)
+        mixed = sorted({line for (_, line), count in counts.items() if count > 1})
+        caveat = f" The code version differs from one value to another for {listed(mixed)}." if mixed else ""
+        yield Study(key, points[0][0], cells, caveat)

@@ -21,7 +21,7 @@ from gad_bench.report.formats.page import page
 from gad_bench.report.formats.terminal import terminal, wrapped
 from gad_bench.report.provenance import Provenance, provenance_lines
 from gad_bench.report.results import csv_text
-from gad_bench.report.significance import all_pairs
+from gad_bench.report.significance import PairTests, all_pairs
 from gad_bench.report.table import Table
 from gad_bench.report.tested import tested_methods
 
@@ -133,22 +133,19 @@ def _text(part: Chapter) -> str:
 
 
 def _p_values(chapters: list[Chapter]) -> dict[str, float]:
-    def pairs() -> Iterator[tuple[str, float, float]]:
-        for part in chapters:
-            for tests in part.tests:
-                comparison = tests.comparison
-                methods, scope = (
-                    comparison.methods,
-                    part.folder + f"{comparison.title}/" * bool(comparison.title),
-                )
-                tested = [methods.index(method) for method in tested_methods(comparison)]
-                is_shown = np.isin(tests.first, tested) | np.isin(tests.second, tested)
-                for pair in np.argsort(~is_shown, kind="stable"):
-                    if not np.isnan(tests.p[pair]):
-                        name = f"{scope}{methods[tests.first[pair]]} vs {methods[tests.second[pair]]}"
-                        yield name, float(tests.p[pair]), float(tests.p_holm[pair])
-
-    values = {}
-    for name, p, p_holm in islice(pairs(), MAX_P_VALUES):
+    pairs = (pair for part in chapters for tests in part.tests for pair in _named_pairs(tests, part.folder))
+    values: dict[str, float] = {}
+    for name, p, p_holm in islice(pairs, MAX_P_VALUES):
         values |= {f"p/{name}": p, f"p_holm/{name}": p_holm}
     return values
+
+
+def _named_pairs(tests: PairTests, prefix: str) -> Iterator[tuple[str, float, float]]:
+    methods, title = tests.comparison.methods, tests.comparison.title
+    prefix += f"{title}/" if title else ""
+    tested = [methods.index(method) for method in tested_methods(tests.comparison)]
+    is_shown = np.isin(tests.first, tested) | np.isin(tests.second, tested)
+    for pair in np.argsort(~is_shown, kind="stable"):
+        if not np.isnan(tests.p[pair]):
+            name = f"{prefix}{methods[tests.first[pair]]} vs {methods[tests.second[pair]]}"
+            yield name, float(tests.p[pair]), float(tests.p_holm[pair])

@@ -9,7 +9,7 @@ from gad_bench.core.errors import InputError
 from gad_bench.report.comparison import comparisons
 from gad_bench.report.content import Results
 from gad_bench.report.reference import beside_shipped, shipped_results
-from gad_bench.report.results import write_results
+from gad_bench.report.results import read_results, write_results
 from gad_bench.report.significance import wilcoxon_tests
 from gad_bench.report.tables.metric import metric_table
 from tests.report.rows import cell, frame, texts
@@ -129,6 +129,17 @@ def test_a_copied_results_file_is_enough(tmp_path):
     }.items():
         main(["report", "sweep=copy", options])
         assert list(pd.read_csv(tmp_path / "multirun/copy/report/auroc.csv")["method"]) == methods
+
+
+def test_a_real_sweep_matches_rows_that_were_written_from_one(gad_bench, tmp_path, capsys):
+    gad_bench("run", "dataset=mutag", "method=size", "workers=1")
+    rows = read_results(tmp_path / "multirun/adhoc/results.csv")
+    worse = rows.assign(method="ocgcn", auroc=rows["auroc"] / 2, trial="another")
+    write_results(worse, catalog.REFERENCE / "paper_table/results.csv")
+    main(["report", "reference=true"])
+    assert "on the same data and folds of mutag" in capsys.readouterr().out
+    (test,) = pd.read_csv(tmp_path / "multirun/adhoc/report/wilcoxon.csv").itertuples()
+    assert (test.method, test.other, test.wins, test.p) == ("size", "ocgcn", 5, 0.0625)
 
 
 @pytest.mark.parametrize(

@@ -130,6 +130,12 @@ def test_a_study_of_one_setting_keeps_the_others_apart_and_sorts_numbers():
     )
 
 
+def test_a_study_says_if_code_changed_along_it():
+    rows = frame(cell("x", "a", [0.5]), cell("x", "a", [0.5], contamination=0.1, code_version="v2"))
+    (study,) = studies(list(comparisons(rows)))
+    assert study_table(study).notes[0].endswith("The code version differs from one value to another for a.")
+
+
 def test_a_setting_that_follows_the_dataset_is_no_study():
     comparison = comparison_of(
         *(cell(d, "a", [0.5], **{"method.lr": lr}) for d, lr in (("x", "1"), ("y", "2")))

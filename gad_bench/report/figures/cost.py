@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from gad_bench.report.comparison import Comparison
 from gad_bench.report.figures.style import BLUE, new_figure, plain_log_ticks, series_style, short
@@ -32,9 +33,10 @@ def figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
         figure.legend(points, [short(comparison.methods[m]) for m in methods], loc="outside right center")
     else:
         axes.scatter(seconds, quality, 8, color=BLUE)
-    if seconds.max() < 10 * seconds.min():  # there might be no power of ten to label
+    if (spread := seconds.max() / seconds.min()) < 10:  # there might be no power of ten to label
         axes.set_xscale("linear")
     else:
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if spread < 1000 else (1,)))
         plain_log_ticks(axes.xaxis)
     axes.set(xlabel="CPU-seconds to train and score one fold", ylabel=metric.title)
     axes.grid()

@@ -24,7 +24,8 @@ def figures(comparison: Comparison, matches: list[Match]) -> Iterator[tuple[str,
         series[short(method)] = measured, series_style(index)
 
     figure, datasets = new_figure(2.6, min(7, 3.6 + 0.45 * len(published))), list(published)
-    axes, handles = figure.add_subplot(), {}
+    axes = figure.add_subplot()
+    handles: dict[str, Any] = {}
     offsets = np.linspace(-0.3, 0.3, len(series) + 2)[1:-1]
     for offset, (name, (values, style)) in zip(offsets, series.items(), strict=True):
         x = [datasets.index(dataset) + offset for dataset in values]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,8 +14,8 @@ from gad_bench.report.figures.style import GREY, PAGE_WIDTH, new_figure, plain_l
 from gad_bench.report.study import Study
 
 _PANELS_PER_FIGURE, _PANELS_PER_ROW, _MAX_MARKERS = 16, 4, 12
-_PARTIAL = {"marker": "o", "markersize": 8, "markerfacecolor": "none", "linestyle": "none"}
-_LESS_DATA = {"marker": "|", "markersize": 11, "linestyle": "none"}
+_PARTIAL: dict[str, Any] = {"marker": "o", "markersize": 8, "markerfacecolor": "none", "linestyle": "none"}
+_LESS_DATA: dict[str, Any] = {"marker": "|", "markersize": 11, "linestyle": "none"}
 
 
 def figures(study: Study) -> Iterator[tuple[str, Figure]]:
@@ -41,7 +42,7 @@ def _figure(study: Study, datasets: list[str]) -> Figure:
     figure.legend(handles, names, loc="outside upper center", ncols=per_row)
     figure.supxlabel(study.axis_label)
     figure.supylabel(study.comparison.metrics[0].title)
-    figure.set_label(f"{study.title}. Bands are one standard deviation over folds and seeds.")
+    figure.set_label(f"{study.title}. Bands are one standard deviation over folds and seeds.{study.caveat}")
     return figure
 
 

@@ -25,7 +25,7 @@ _SETTINGS: dict[Any, Any] = {
     "axes.titlesize": 8,
     "figure.titlesize": 9,
     "figure.labelsize": 8,
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler('color', {list(COLOURS)})",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.6,

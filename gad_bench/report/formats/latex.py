@@ -34,7 +34,7 @@ def escape(text: str) -> str:
 def _sign(sign: str) -> str:
     if sign.isascii() or sign in _SIGNS:
         return _SIGNS.get(sign, sign)
-    letter, *marks = unicodedata.normalize("NFD", sign)
+    letter, *marks = list(unicodedata.normalize("NFD", sign))
     if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
     return f"(U+{ord(sign):04X})"  # pdfLaTeX stops at a character that its fonts lack

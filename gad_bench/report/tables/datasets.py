@@ -1,5 +1,7 @@
 """What the datasets and their folds are like."""
 
+from typing import Any
+
 from gad_bench.report.comparison import Comparison
 from gad_bench.report.table import Entry, Table, number, titled
 from gad_bench.report.tables import cells
@@ -27,7 +29,7 @@ FACTS = {  # the columns of results.csv that describe data, with their titles an
 
 def dataset_table(comparison: Comparison) -> Table:
     facts = {name: comparison.of_datasets(name) for name in FACTS if comparison.has(name)}
-    records = [
+    records: list[dict[str, Any]] = [
         {"dataset": dataset, **{name: column[d].mean for name, column in facts.items()}}
         | cells.place(comparison)
         for d, dataset in enumerate(comparison.datasets)

@@ -1,6 +1,7 @@
 """The trials that have no result, and why."""
 
 import textwrap
+from operator import itemgetter
 
 import pandas as pd
 
@@ -17,7 +18,7 @@ def failure_tables(rows: pd.DataFrame) -> list[Table]:
     records = as_trials(rows.loc[rows["status"] != "ok", columns])
     body = [
         [*map(Entry, names), Entry(textwrap.shorten(error or "", 160)), number(len(trials), "d")]
-        for (*names, error), trials in grouped(records, lambda trial: tuple(map(trial.get, _SHOWN))).items()
+        for (*names, error), trials in grouped(records, itemgetter(*_SHOWN)).items()
     ]
     header = ["dataset", "method", "status", "reason", "trials"]
     return [Table("Trials with no result", header, body, records=records, text_columns=4)] if body else []

@@ -1,7 +1,7 @@
 """The Wilcoxon tests of the methods that a reader asks about."""
 
-from gad_bench.report.significance import MAX_METHODS_FOR_ALL_PAIRS, PairTests
-from gad_bench.report.table import Entry, Table, number, p_value, titled
+from gad_bench.report.significance import PairTests
+from gad_bench.report.table import Entry, Table, counted, number, p_value, titled
 from gad_bench.report.tables.metric import FOLDS_ARE_PAIRED
 from gad_bench.report.tested import tested_methods
 
@@ -18,10 +18,9 @@ def pairs_table(tests: PairTests) -> Table:
                 numbers = [number(count, "d") for count in (sum(counts), *counts)]
                 holm = p_value(test["p_holm"])._replace(is_bold=test["p_holm"] < ALPHA)
                 body.append([Entry(method), Entry(other), *numbers, p_value(test["p"]), holm])
-    which = "all" if len(comparison.methods) <= MAX_METHODS_FOR_ALL_PAIRS else "these"
     notes = [
-        f"Two-sided signed-rank test on {comparison.metrics[0].title}. Holm's correction is over {which} "
-        f"{len(tests.p)} pairs of methods, which wilcoxon.csv lists. Bold is below {ALPHA}.",
+        f"Two-sided signed-rank test on {comparison.metrics[0].title}. Holm's correction is over the "
+        f"{counted(len(tests.p), 'pair')} of methods in wilcoxon.csv. Bold is below {ALPHA}.",
         FOLDS_ARE_PAIRED
         if tests.paired_by == "fold"
         else "n counts the datasets on which both methods have the same folds.",

@@ -25,7 +25,7 @@ def study_table(study: Study) -> Table:
         ]
         for value in study.values
     ]
-    notes = [f"Mean over {counted(len(datasets), 'dataset')}: {listed(datasets) or 'none'}."]
+    notes = [f"Mean over {counted(len(datasets), 'dataset')}: {listed(datasets) or 'none'}.{study.caveat}"]
     if left_out := [name for name in study.datasets if name not in datasets]:
         notes.append(f"Left out, since they lack folds at some value: {listed(left_out)}.")
     records = [
