@@ -10,8 +10,9 @@ heads: 8
 dropout: 0.4
 n_samples: 20  # the paper's L
 delay: 5  # the paper's D
+threshold_range: [90, 99.9]  # percentiles of the training scores
 lr: 1e-4
-epochs: ${oc.select:dataset.settings.topomad_epochs,150}
+epochs: 150
 patience: 10
 batch_size: 32
 cost: 1000

@@ -29,7 +29,7 @@ class Metrics(Samples):
     components: np.ndarray
     metric_names: np.ndarray
     edges: np.ndarray
-    """2 x edges, as positions in `components`. Direction, repeats and self-loops do not count."""
+    """2 x edges: callers and callees, as positions in `components`. Repeats and self-loops do not count."""
 
     def take(self, indices: np.ndarray) -> Self:
         return replace(self, ids=self.ids[indices], times=self.times[indices], values=self.values[indices])

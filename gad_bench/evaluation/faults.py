@@ -22,6 +22,6 @@ def fault_metrics(faults: np.ndarray, is_alarm: np.ndarray) -> dict[str, float]:
 
 
 def culprit_ranks(faults: np.ndarray, culprits: np.ndarray, component_scores: np.ndarray) -> np.ndarray:
-    """The culprit's rank, from 1, by each component's highest score during the fault. Ties count against it."""
+    """The culprit's rank, from 1, by each component's highest score in the fault. Ties count against it."""
     peaks = np.array([component_scores[first:end].max(axis=0) for first, end in faults])
     return (peaks >= peaks[np.arange(len(faults)), culprits, None]).sum(axis=1)

@@ -1,9 +1,13 @@
 """TopoMAD's threshold, which needs no labels: the widest relative gap among the high training scores."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+PERCENTILES = (90.0, 99.9)
 
-def gap_threshold(scores: np.ndarray, percentiles: tuple[float, float] = (90, 99.9)) -> float:
+
+def gap_threshold(scores: np.ndarray, percentiles: Sequence[float] = PERCENTILES) -> float:
     """The middle of the gap (a, b) that maximises (b - a) / (b + a - 2m), with m the smallest score.
 
     Only gaps that reach into the range between the percentiles count. A score above the result is an alarm.

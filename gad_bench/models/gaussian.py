@@ -28,5 +28,13 @@ class RidgeGaussian(BaseEstimator):
 
     def terms(self, rows: np.ndarray) -> np.ndarray:
         """Rows x columns. A row's terms add up to its squared Mahalanobis distance."""
+        return (rows - self.mean_) * self._times_precision(rows)
+
+    def residuals(self, rows: np.ndarray) -> np.ndarray:
+        """Each value less what the row's other values predict for it, in standard deviations."""
+        precisions = (1 - self.explained_ @ np.square(self.axes_)) / self.ridge
+        return self._times_precision(rows) / np.sqrt(precisions)
+
+    def _times_precision(self, rows: np.ndarray) -> np.ndarray:
         centred = rows - self.mean_
-        return centred * (centred - (centred @ self.axes_.T * self.explained_) @ self.axes_) / self.ridge
+        return (centred - (centred @ self.axes_.T * self.explained_) @ self.axes_) / self.ridge

@@ -18,7 +18,7 @@ SCORING_BATCH = 32
 
 class Windows(NamedTuple):
     view: Tensor
-    """Start x columns x step, where the columns may be component x metric: a view of the series, in which no value is stored twice."""
+    """Start x columns x step: a view of the series. The columns may be component x metric."""
     starts: np.ndarray
     """Of the windows that lie within one run."""
 
@@ -41,8 +41,8 @@ def train_on_windows(
     """The latest windows are held out for early stopping, and share no step with those trained on."""
     if (longest := np.diff(runs).max()) < window:
         raise InputError(
-            f"Training needs {window} time steps in a row, and the longest stretch without a gap has {longest}. "
-            "Give more data, or a shorter window."
+            f"Training needs {window} time steps in a row, and the longest stretch without a gap has "
+            f"{longest}. Give more data, or a shorter window."
         )
     windows = Windows.of(values, runs, window)
     held_out = windows.starts[round(len(windows.starts) * (1 - VALIDATION_SHARE)) :]
@@ -85,8 +85,7 @@ def score_windows(
 
     add(windows.starts, delay, range(window - delay, window))
     add(padded_runs[:-1], window, range(window - delay))
-    totals /= counts[:, None, None]
-    return totals[rows >= runs[run_of]]
+    return (totals.T / counts).T[rows >= runs[run_of]]
 
 
 class _Batches(Sequence[Tensor]):

@@ -11,7 +11,7 @@ from gad_bench.core.metrics import Metrics, MetricsDataset, true_spans
 from gad_bench.core.samples import Samples
 from gad_bench.evaluation.faults import alarm_metrics, culprit_ranks, fault_metrics
 from gad_bench.evaluation.ranking import ranking_metrics
-from gad_bench.evaluation.threshold import gap_threshold
+from gad_bench.evaluation.threshold import PERCENTILES, gap_threshold
 from gad_bench.protocols.protocol import Protocol, Split
 from gad_bench.tasks.base import Metric, Task, checked_scores
 
@@ -59,7 +59,7 @@ class Monitoring(Task):
         # As in PyOD, a method may keep scores in which a training sample is not its own neighbour.
         scores = getattr(method, "decision_scores_", None)
         scores = checked_scores(method, samples) if scores is None else scores
-        method.gap_threshold_ = gap_threshold(scores, getattr(method, "threshold_range", None) or (90, 99.9))
+        method.gap_threshold_ = gap_threshold(scores, getattr(method, "threshold_range", PERCENTILES))
 
     def predict(self, method: Any, samples: Samples) -> Arrays:
         assert isinstance(samples, Metrics)

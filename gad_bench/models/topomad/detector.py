@@ -1,5 +1,6 @@
 """TopoMAD as a detector. A value's score is its negative log-probability under the decoder."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -31,6 +32,7 @@ class TopoMAD(MetricDetector):
         dropout: float = 0.4,
         n_samples: int = 20,
         delay: int = 5,
+        threshold_range: Sequence[float] = (90.0, 99.9),
         lr: float = 1e-4,
         epochs: int = 150,
         patience: int = 10,
@@ -45,7 +47,7 @@ class TopoMAD(MetricDetector):
             heads,
             dropout,
         )
-        self.n_samples, self.delay = n_samples, delay
+        self.n_samples, self.delay, self.threshold_range = n_samples, delay, threshold_range
         self.lr, self.epochs, self.patience, self.batch_size, self.seed = (
             lr,
             epochs,
@@ -63,6 +65,13 @@ class TopoMAD(MetricDetector):
         check_window(self.window, self.delay)
         if self.dropout >= 1:
             raise InputError(f"dropout must be below 1, not {self.dropout}.")
+        match self.threshold_range:
+            case [int() | float() as low, int() | float() as high] if 0 <= low <= high <= 100:
+                pass
+            case _:
+                raise InputError(
+                    f"threshold_range is two percentiles, as in [90,99.9], not {self.threshold_range}."
+                )
         if not isinstance(self.variational, bool):
             raise InputError(f"variational must be true or false, not {self.variational!r}.")
 

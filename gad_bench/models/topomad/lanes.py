@@ -126,7 +126,7 @@ def exp(_: Any, x: Any) -> Any:
 
 @intrinsic
 def uniform(_: Any, counter: Any) -> Any:
-    """Numbers in [0, 1) that are a hash of the counter and the lane, so a backward pass can draw them again."""
+    """Numbers in [0, 1) that are a hash of the counter and the lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         bits = _in_every_lane(builder, context.cast(builder, arguments[0], counter, types.int32))
