@@ -29,13 +29,13 @@ def shortened(text: str, length: int) -> str:
 
 def draw_network(
     adjacency: sparse.csr_array,
-    titles: Sequence[str],
+    names: Sequence[str],
     marks: Sequence[str] | None,
     suspects: Sequence[int],
     caption: str = "",
     height: int = 340,
 ) -> Markup:
-    """A suspect's title is written beside it, as is every title of a small graph that has no marks."""
+    """A suspect's name is written beside it, as is every name in a small graph that has no marks."""
     points = _layout(adjacency, height)
     radius = 9 if len(points) <= 40 else 7
     edges = sparse.triu(adjacency, format="coo")
@@ -43,15 +43,20 @@ def draw_network(
         tag("line", x1=points[a, 0], y1=points[a, 1], x2=points[b, 0], y2=points[b, 1], class_="edge")
         for a, b in zip(edges.row, edges.col, strict=True)
     ]
-    for node, (x, y) in enumerate(points):
+    for node in sorted(range(len(points)), key=suspects.__contains__):  # suspects on top
+        x, y = points[node]
         circle = tag("circle", cx=x, cy=y, r=radius)
         mark = tag("text", marks[node][:2] if marks else "", x=x, y=y)
         style = "node suspect" if node in suspects else "node"
-        shapes.append(tag("g", tag("title", titles[node]), circle, mark, class_=style))
+        shapes.append(
+            tag(
+                "g", tag("title", f"{names[node]} {marks[node] if marks else ''}"), circle, mark, class_=style
+            )
+        )
     for node in range(len(points)) if marks is None and len(points) <= 12 else suspects:
         x, y = points[node]
         style = "callout suspect" if node in suspects else "callout"
-        shapes.append(tag("text", shortened(titles[node], 18), x=x, y=y - radius - 4, class_=style))
+        shapes.append(tag("text", shortened(names[node], 18), x=x, y=y - radius - 4, class_=style))
     shapes.append(tag("text", caption, x=4, y=height - 4, class_="note"))
     return svg(shapes, height, "The graph, with its suspect nodes marked")
 

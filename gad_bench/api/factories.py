@@ -94,6 +94,10 @@ def _build(choice: Any) -> tuple[str, Any]:
         name, method = choice, build_method(load_config("method", choice))
     else:
         name, method = type(choice).__name__, copy.deepcopy(choice)
+    if type(method).__module__.startswith("pyod."):
+        raise InputError(
+            f"{name} scores vectors. Put an embedding first: make_detector('wl_iforest', scorer=...)."
+        )
     answers = hasattr(method, "decision_function") or hasattr(method, "predict_proba")
     if isinstance(method, type) or not (answers and hasattr(method, "fit")):
         raise InputError(

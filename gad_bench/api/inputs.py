@@ -20,7 +20,6 @@ from gad_bench.data.graph_input import given_columns
 from gad_bench.data.locate import user_path
 from gad_bench.data.networkx_graphs import from_networkx
 from gad_bench.data.pyg import from_pyg
-from gad_bench.data.tables import read_top
 
 PathLike = str | os.PathLike[str]
 
@@ -53,13 +52,10 @@ def make_source(
 def read(source: Source, kind: str | None = None) -> Reading:
     kind = kind or detect_kind(source)
     if kind is None:
-        has = ""
-        if source.path.is_file():
-            has = f" It begins: {next(filter(None, read_top(source.path)), '')[:100]!r}."
         raise InputError(
-            f"Cannot tell what {source.path} holds.{has} Give a TU folder or zip, a folder of GraphML files, "
-            "or a table whose header has graph_id, source and target; smiles; file_id and api; or time and "
-            "metrics. Name other columns of graph data like columns.smiles=NAME or columns.source=NAME."
+            f"Cannot tell what {source.path} holds.{source.beginning} Give a TU folder or zip, a folder of "
+            "GraphML files, or a table whose header has graph_id, source and target; smiles; file_id and "
+            "api; or time and metrics. Name other columns of graphs like columns.smiles=NAME."
         )
     return load_kind(kind).read(source)
 

@@ -78,14 +78,16 @@ class Model(BaseEstimator, ABC):
         """Write the fitted model to a folder. It is whole or absent, and holds no code."""
         check_is_fitted(self, "method_")
         record = {"task": self.task, "kind": self.kind_, "method": describe(self.method)}
-        record |= {"parameters": describe(self.get_params(deep=False) | {"method": None})}
+        record["parameters"] = describe(
+            {k: v for k, v in self.get_params(deep=False).items() if k != "method"}
+        )
         record |= self._shown_state() | {"schema": self.schema_}
         state = {"method": self.method, "method_": self.method_} | self._saved_arrays()
         return saving.write_model(Path(path), record, self._serialised(state), overwrite)
 
     @classmethod
     def restore(cls, record: Mapping[str, Any], state: Mapping[str, Any]) -> Self:
-        model = cls(**record["parameters"] | {"method": state["method"]})
+        model = cls(method=state["method"], **record["parameters"])
         model.kind_, model.schema_ = record["kind"], record["schema"]
         vars(model).update({name: value for name, value in state.items() if name.endswith("_")})
         return model
@@ -97,13 +99,14 @@ class Model(BaseEstimator, ABC):
         """
         if all(map(is_shipped, targets_of(describe(self.method)))):
             return
+        self._serialised({"method": self.method})
         trial = copy.deepcopy(self)
         trial.set_params(**dict.fromkeys(self._epoch_settings(), 1))
         few = np.arange(min(len(samples), _REHEARSAL_SAMPLES))
         fitted = None
         with suppress(Exception):  # so few may not be enough for it, and the real fit reports any other fault
             fitted = trial._fit_method(samples.take(few), *([] if labels is None else [labels[few]]))
-        self._serialised({"method": self.method, "method_": fitted})
+        self._serialised({"method_": fitted})
 
     def _training_samples(self, data: Any) -> tuple[Samples, Kind]:
         self.check_settings()

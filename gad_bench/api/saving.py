@@ -35,6 +35,7 @@ def write_model(path: Path, record: Mapping[str, Any], state: bytes, overwrite: 
     check_destination(path, overwrite)
     versions = library_versions() | {"skops": metadata.version("skops"), "method": _method_version(record)}
     record = {"format": FORMAT, "versions": versions, "state": digest(state), **record}
+    record["checksum"] = digest(record)
     if path.exists():
         _write_files(path, record, state)
     else:
@@ -50,8 +51,8 @@ def read_record(path: Path) -> dict[str, Any]:
     try:
         record = dict(json.loads(file.read_bytes()))
         if (found := record["format"]) == FORMAT:
-            if not re.fullmatch(r"[0-9a-f]+", record["state"]):
-                raise ValueError("its state is no digest")
+            if record.pop("checksum") != digest(record) or not re.fullmatch(r"[0-9a-f]+", record["state"]):
+                raise ValueError(f"{RECORD} has been edited")
             return record
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise damaged(path, error) from error

@@ -18,8 +18,9 @@ from gad_bench.core.describe import targets_of
 from gad_bench.core.errors import InputError
 
 _OWN_MODULE = re.compile(r"(gad_bench\.(core|models)|baselines)(\.[a-z]\w*)+")
+PYOD_SCORERS = ("IForest", "KNN", "LOF", "OCSVM", "PCA", "ECOD", "COPOD")
 _LIBRARY_TYPES = {
-    *(f"pyod.models.{name.lower()}.{name}" for name in ("IForest", "LOF", "OCSVM", "PCA", "HBOS", "ECOD")),
+    *(f"pyod.models.{name.lower()}.{name}" for name in PYOD_SCORERS),
     *(f"scipy.sparse._{form}.{form}_{api}" for form in ("csr", "csc", "coo") for api in ("array", "matrix")),
     "sklearn.tree._tree.Tree",
     "sklearn.neighbors._kd_tree.KDTree",
@@ -31,7 +32,9 @@ _TORCH_SHIM = "sklearn.externals.array_api_compat.torch"
 
 def modules_of(config: Any) -> set[str]:
     """The modules that define the classes of a method's config, other than the shipped ones."""
-    return {name.rpartition(".")[0] for name in targets_of(config) if not is_shipped(name)}
+    # GraKeL's fitted kernels hold functions, so a model with one is refused before it trains.
+    names = (name for name in targets_of(config) if not name.startswith("grakel."))
+    return {name.rpartition(".")[0] for name in names if not is_shipped(name)}
 
 
 def is_shipped(name: str) -> bool:
@@ -51,7 +54,7 @@ def is_shipped(name: str) -> bool:
 
 def serialised(state: Mapping[str, Any], modules: Collection[str], name: str) -> bytes:
     """Raises `InputError` unless the bytes can be read back."""
-    remedy = "A model may hold plain values, arrays, sparse matrices, estimators and Networks."
+    remedy = "Choose a method that holds only plain values, arrays, sparse matrices, estimators and Networks."
     try:
         data: bytes = _skops().dumps(state)
         if not (refused := refused_types(data, modules)):

@@ -46,6 +46,7 @@ def fit(
     skip_invalid  report an invalid SMILES and go on
     mlflow        also log the model to MLflow, in ROOT or at MLFLOW_TRACKING_URI
     """
+    from gad_bench.api.detector import AnomalyDetector
     from gad_bench.api.factories import make_model
     from gad_bench.api.inputs import make_source, read
     from gad_bench.api.kinds import load_kind
@@ -53,34 +54,27 @@ def fit(
     from gad_bench.core.detector import seed_globals
 
     groups, folder = _grouped(settings, "columns", "method"), Path(model).expanduser()
-    require_non_negative(seed=seed)
+    if not 0 <= seed < 2**32:
+        raise InputError(f"seed must be from 0 to {2**32 - 1}, not {seed}.")
     check_destination(folder, overwrite)
     source = make_source(data, nodes, topology, groups["columns"], skip_invalid)
-    with _plain_warnings(), use_context(RunContext(device=device)):
-        learner = (
-            make_model(method, seed % 2**32) if method else None
-        )  # a wrong name fails before the reading
+    with _working_on(device):
+        chosen = make_model(method, seed) if method else None  # so that a wrong name fails at once
         reading = read(source, kind)
-        samples, labels = reading.samples, reading.labels
-        learner = learner or make_model(load_kind(samples.kind).default_method, seed % 2**32)
-        is_detector = learner.task == "detection"
-        own = {"columns": source.columns} | ({"alert_rate": alert_rate} if is_detector else {})
-        learner.set_params(**own | _method_settings(groups["method"])).check_settings()
-        _describe(
-            source,
-            reading,
-            ["the labels (method=ngram_stack learns them)"] * (labels is not None and is_detector),
-        )
-        learner.check_savable(samples, None if is_detector else labels)
-        seed_globals(seed % 2**32)
-        learner.fit(samples, labels).save(folder, overwrite)
-    threshold = getattr(learner, "threshold_", None)
-    flags = (
-        f" It flags scores above {threshold:.4g}, about {100 * alert_rate:g}% of such data."
-        if is_detector
-        else ""
-    )
-    _say(f"Saved {learner.name} in {model}.{flags}")
+        learner = chosen or make_model(load_kind(reading.samples.kind).default_method, seed)
+        learner.set_params(columns=source.columns).set_params(**_method_settings(groups["method"]))
+        if isinstance(learner, AnomalyDetector):
+            learner.alert_rate = alert_rate
+            unused = [] if reading.labels is None else ["the labels (method=ngram_stack learns them)"]
+            reading = reading._replace(labels=None, ignored=[*reading.ignored, *unused])
+        learner.check_settings()
+        _describe(source, reading)
+        learner.check_savable(reading.samples, reading.labels)
+        seed_globals(seed)
+        learner.fit(reading.samples, reading.labels).save(folder, overwrite)
+    _say(f"Saved {learner.name} in {model}.")
+    if isinstance(learner, AnomalyDetector):
+        _say(f"It flags scores above {learner.threshold_:.4g}: about {100 * alert_rate:g}% of such data.")
     if mlflow:
         _log_to_mlflow(folder, Path(root).expanduser())
 
@@ -116,9 +110,8 @@ def score(
 
     columns = _grouped(settings, "columns")["columns"]
     require_non_negative(top=top)
-    page = Path(report).expanduser() if report else None
-    _check_outputs([Path(out).expanduser(), page], [data, nodes, topology, model, method])
-    with _plain_warnings(), use_context(RunContext(device=device)):
+    file, page = Path(out).expanduser(), Path(report).expanduser() if report else None
+    with _working_on(device):
         learner = load_model(model, method)
         if alert_rate:
             learner.set_params(alert_rate=_parsed(alert_rate)).check_settings()
@@ -127,20 +120,17 @@ def score(
                 f"{learner.name} gives class probabilities, and no suspects to draw. Leave out report=."
             )
         source = make_source(data, nodes, topology, {**(learner.columns or {}), **columns}, skip_invalid)
+        _check_outputs([file, page], source, model, learner.kind_)
         reading = read(source, detect_kind(source) or learner.kind_)
         try:
             samples = learner.samples_of(reading.samples)
         except InputError as error:
             raise InputError(f"{data} does not fit {model}. {error}") from error
-        _describe(source, reading)
+        _describe(source, reading._replace(samples=samples))
         if isinstance(learner, AnomalyDetector):
-            _say(
-                write_scores(
-                    learner, samples, reading.skipped, Path(out).expanduser(), page, source.path, top
-                )
-            )
+            _say(write_scores(learner, samples, reading.skipped, file, page, source.path, top))
         else:
-            _say(write_probabilities(learner, samples, Path(out).expanduser()))
+            _say(write_probabilities(learner, samples, file))
     _say(f"Wrote {out}" + (f" and {report}" if report else ""))
 
 
@@ -170,25 +160,31 @@ def _parsed(text: str) -> Any:
     return config["value"]
 
 
-def _check_outputs(outputs: Sequence[Path | None], inputs: Sequence[str | None]) -> None:
-    """A result must not land on an input, nor in a folder that is read whole."""
-    taken = [Path(path).expanduser().resolve() for path in inputs if path]
+def _check_outputs(outputs: Sequence[Path | None], source: "Source", model: str, kind: str) -> None:
+    """A result must not land on an input, nor where it would be read as one."""
+    from gad_bench.api.kinds import load_kind
+
+    taken = [path.resolve() for path in (source.path, source.nodes, source.topology) if path]
+    read_in = {
+        Path(model).expanduser().resolve(): (".json", ".skops"),
+        taken[0]: load_kind(kind).folder_suffixes,
+    }
     for path in filter(None, outputs):
         if path.is_dir():
             raise InputError(f"{path} is a folder. Give the name of a file to write.")
-        if path.resolve() in taken or (path.exists() and path.resolve().parent in taken):
-            raise InputError(f"Writing {path} could replace a file that this command uses. Choose another.")
+        if path.resolve() in taken or path.suffix.lower() in read_in.get(path.resolve().parent, ()):
+            raise InputError(f"{path} is, or lies among, the files that this command uses. Write elsewhere.")
         taken.append(path.resolve())
 
 
-def _describe(source: "Source", reading: "Reading", also_ignored: Sequence[str] = ()) -> None:
+def _describe(source: "Source", reading: "Reading") -> None:
     from gad_bench.api.kinds import load_kind
     from gad_bench.api.kinds.base import listing
 
     kind = load_kind(reading.samples.kind)
     _say(f"Read {len(reading.samples):,} {kind.unit}s from {source.path}: {kind.summary(reading.samples)}.")
-    if ignored := [*reading.ignored, *also_ignored]:
-        _say(f"Ignored: {listing(ignored, separator='; ')}.")
+    if reading.ignored:
+        _say(f"Ignored: {listing(reading.ignored, separator='; ')}.")
     for row in reading.skipped[:10]:
         _warn(f"skipped line {row.line} of {source.path}: {row.problem}.")
     if len(reading.skipped) > 10:
@@ -210,8 +206,11 @@ def _log_to_mlflow(folder: Path, root: Path) -> None:
 
 
 @contextmanager
-def _plain_warnings() -> Iterator[None]:
-    with warnings.catch_warnings():
+def _working_on(device: str) -> Iterator[None]:
+    """Networks run on the device, and a warning is one line."""
+    from gad_bench.runner.supervisor import Resources
+
+    with warnings.catch_warnings(), use_context(RunContext(device=Resources(device).device)):
         warnings.showwarning = lambda message, *place, **options: _warn(str(message))
         yield
 

@@ -106,7 +106,8 @@ def _node_values(table: Table, rows: np.ndarray, given: GivenColumns) -> tuple[A
     fields = label_fields(table.text("node_label").gather(rows)) if "node_label" in table else {}
     names = chosen_attributes(given, table.other_columns, table.path)
     if names is None:
-        names = sorted(filter(table.has_numbers, table.other_columns), key=column_key)
+        named = (name for name in table.other_columns if not name.startswith("Unnamed: "))  # pandas' index
+        names = sorted(filter(table.has_numbers, named), key=column_key)
     if names:
         try:
             values = np.stack([table.numbers(name) for name in names], axis=1)

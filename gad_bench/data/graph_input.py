@@ -1,6 +1,7 @@
 """What every reader of a user's own graphs shares: column roles, label codes and its result."""
 
 import unicodedata
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -83,7 +84,7 @@ def chosen_attributes(given: GivenColumns, available: Iterable[str], where: obje
 
 def label_code(label: object) -> int:
     """A code that is the same in every file: a whole number is itself, and any other text is its hash."""
-    text = unicodedata.normalize("NFC", label_text(label))
+    text = unicodedata.normalize("NFKC", label_text(label))
     if len(text) < 18 and text.isascii() and text.removeprefix("-").isdigit():
         return int(text)
     return int(digest(text)[:15], 16)
@@ -93,6 +94,15 @@ def label_fields(labels: pl.Series) -> Arrays:
     """The fields of `Graphs` for one text label per node."""
     names = labels.unique().sort()
     values = np.array([label_code(name) for name in names], np.int64)
+    first_spellings: dict[str, tuple[str, int]] = {}
+    for name, value in zip(names, values.tolist(), strict=True):
+        other, other_value = first_spellings.setdefault(name.casefold().rstrip("."), (name, value))
+        if other_value != value:
+            warnings.warn(
+                f"{other!r} and {name!r} are two node labels. If they are one, spell them alike.",
+                stacklevel=2,
+            )
+            break
     return {
         "node_labels": values[labels.rank("dense").to_numpy() - 1],
         "label_values": values,

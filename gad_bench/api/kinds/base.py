@@ -12,7 +12,7 @@ from markupsafe import Markup
 from gad_bench.core.errors import InputError
 from gad_bench.core.samples import offsets_of
 from gad_bench.data.graph_input import Skipped
-from gad_bench.data.tables import column_key
+from gad_bench.data.tables import column_key, read_top
 
 Schema = dict[str, Any]
 """What a model knows of its training data's layout and usual values, as JSON."""
@@ -28,8 +28,16 @@ class Source:
     columns: Mapping[str, str] = field(default_factory=dict)
     skip_invalid: bool = False
 
+    @property
+    def beginning(self) -> str:
+        """A sentence that shows how a file starts, for a message about a header that was not found."""
+        if not self.path.is_file():
+            return ""
+        first = next(filter(str.strip, read_top(self.path)), None)
+        return f" It begins: {first[:100]!r}." if first else " It is empty."
+
     def refuse_other_options(self, layout: str, *allowed: str) -> None:
-        for option in ("nodes", "topology"):
+        for option in ("nodes", "topology", "columns"):
             if getattr(self, option) and option not in allowed:
                 raise InputError(
                     f"{self.path} is read as {layout}, where {option}= has no use. Leave it out."
@@ -50,6 +58,8 @@ class Kind(ABC):
     part: ClassVar[str]
     """What a sample and a part are called in messages."""
     default_method: ClassVar[str]
+    folder_suffixes: ClassVar[tuple[str, ...]] = ()
+    """Those of the files that are read when the data is a folder."""
     legend: ClassVar[str]
     """How to read what `draw` gives."""
 

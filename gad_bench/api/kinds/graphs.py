@@ -33,20 +33,25 @@ from gad_bench.data.tu import read_tu
 
 TU, GRAPHML, EDGES, SMILES = "a TU dataset", "GraphML", "an edge table", "a table of SMILES"
 _MOST_LABELS = 10_000
-_DRAWN_NODES = 70
+_DRAWN_NODES = 60
 
 
 class GraphKind(Kind):
     unit, part, default_method = "graph", "node", "glocal_knn"
+    folder_suffixes = (".txt", ".graphml")
     legend = "Suspect nodes are filled and named. Of a large graph, only their surroundings are drawn."
 
     def recognises(self, source: Source) -> bool:
         return _layout(source) is not None
 
     def read(self, source: Source) -> Reading:
-        is_table = source.path.is_file() and not zipfile.is_zipfile(source.path)
-        layout = _layout(source) or (EDGES if is_table else TU)
-        source.refuse_other_options(layout, *(["nodes"] if layout == EDGES else []))
+        layout = _layout(source)
+        if layout is None:
+            raise InputError(
+                f"{source.path} holds no TU or GraphML files, and no column named smiles, nor source and "
+                f"target.{source.beginning} Name other columns like columns.smiles=NAME."
+            )
+        source.refuse_other_options(layout, "columns", *(["nodes"] if layout == EDGES else []))
         if layout == TU:
             found = GraphInput(read_tu(source.path)[0], ignored=["any graph labels and edge features"])
         elif layout == GRAPHML:
@@ -114,7 +119,7 @@ class GraphKind(Kind):
         namer, nodes = _Namer(graph), _surroundings(graph, suspects)
         return draw_network(
             graph.adjacency()[nodes][:, nodes],
-            titles=[namer.name(0, node) for node in nodes],
+            names=[namer.id(0, node) for node in nodes],
             marks=[namer.label(node) for node in nodes],
             suspects=[nodes.index(node) for node in suspects],
             caption=f"{len(nodes)} of {graph.n_nodes:,} nodes" if len(nodes) < graph.n_nodes else "",
@@ -135,9 +140,12 @@ class _Namer:
         is_hash = value is not None and abs(value) >= 10**9
         return "" if value is None else self.texts.get(value, "" if is_hash else str(value))
 
+    def id(self, start: int, node: int) -> str:
+        return str(node if self.ids is None else self.ids[start + node])
+
     def name(self, start: int, node: int) -> str:
-        own_id, label = str(node if self.ids is None else self.ids[start + node]), self.label(start + node)
-        return f"{own_id} ({label})" if label else own_id
+        own_id, label = self.id(start, node), self.label(start + node)
+        return f"{own_id} ({'label ' * label.isdigit()}{label})" if label else own_id
 
 
 def _layout(source: Source) -> str | None:

@@ -28,6 +28,7 @@ _DRAWN_COMPONENTS = 70
 
 class MetricKind(Kind):
     unit, part, default_method = "time step", "metric", "metric_residuals"
+    folder_suffixes = (".csv", ".tsv")
     legend = (
         "Each incident is shown once, at its highest step. The dot is that step, and the band holds 98% "
         "of the training values."

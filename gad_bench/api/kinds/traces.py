@@ -69,12 +69,14 @@ class TraceKind(Kind):
             shapes.append(tag("rect", x=(WIDTH - 3) * call / len(apis), width=3, height=14, class_="mark"))
         shapes.append(tag("text", f"{len(apis):,} calls", y=28, class_="note"))
         around = {call + step for call in suspects or [0] for step in range(-_CONTEXT, _CONTEXT + 1)}
-        rows = []
+        rows, gap = [], tag("tr", tag("td", "⋮"), tag("td"))
         for call in sorted(call for call in around if 0 <= call < len(apis)):
             if call and call - 1 not in around:
-                rows.append(tag("tr", tag("td", "⋮"), tag("td")))
+                rows.append(gap)
             cells = tag("td", call), tag("td", samples.names[apis[call]])
             rows.append(tag("tr", *cells, class_="suspect" if call in suspects else ""))
+        if len(apis) - 1 not in around:
+            rows.append(gap)
         return svg(shapes, 32, "Where the suspect calls are") + tag("table", *rows, class_="calls")
 
 
