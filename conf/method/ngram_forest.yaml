@@ -2,5 +2,6 @@
 _target_: baselines.ngram_forest.NgramForest
 task: classification
 longest: 3
+max_features: 5000  # the n-grams that the most training traces have
 trees: 200
 cost: 2
