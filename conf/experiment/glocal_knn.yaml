@@ -1,8 +1,8 @@
 # @package _global_
-# glocal_knn on the paper's datasets, under both labellings
+# glocal_knn and a plain nearest neighbour, under both labellings
 hydra:
   sweeper:
     params:
       dataset: proteins_full,enzymes,aids,dhfr,bzr,cox2,dd,nci1,imdb_binary,reddit_binary,collab,tox21_hse,tox21_mmp,tox21_p53,tox21_ppar_gamma,herg
-      method: glocal_knn
+      method: glocal_knn,wl_nearest
       labels: minority,ubgold

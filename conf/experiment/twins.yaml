@@ -5,4 +5,5 @@ hydra:
     params:
       dataset: proteins_full,enzymes,aids,dhfr,bzr,cox2,dd,nci1,imdb_binary,reddit_binary,collab,tox21_hse,tox21_mmp,tox21_p53,tox21_ppar_gamma,herg
       method: glocal_knn
+      labels: minority,ubgold
       deduplicate: false,true

@@ -1,0 +1,44 @@
+"""The plainest nearest-neighbour detector: the control that shows what glocal_knn's design adds."""
+
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.metrics.pairwise import manhattan_distances
+
+from gad_bench.core.colours import colour_rounds, count_colours
+from gad_bench.core.detector import Detector
+from gad_bench.core.errors import require_count
+from gad_bench.core.graphs import Graphs
+
+_CHUNK_NODES = 20_000
+
+
+class WLNearest(Detector):
+    """One less the min-max similarity of Weisfeiler-Lehman counts to the nearest training graph."""
+
+    def __init__(self, rounds: int = 2) -> None:
+        self.rounds = rounds
+
+    def check_settings(self) -> None:
+        require_count(rounds=self.rounds)
+
+    def fit(self, samples: Graphs) -> Self:
+        self.counts_, self.colours_ = self._counts(samples)
+        return self
+
+    def decision_function(self, samples: Graphs) -> np.ndarray:
+        return np.concatenate([self._distances(graphs) for graphs in samples.chunks(_CHUNK_NODES)])
+
+    def _counts(self, graphs: Graphs) -> tuple[sparse.csr_array, np.ndarray]:
+        return count_colours(graphs, colour_rounds(graphs, graphs.labels_or_degrees, self.rounds))
+
+    def _distances(self, graphs: Graphs) -> np.ndarray:
+        counts, colours = self._counts(graphs)
+        _, own, theirs = np.intersect1d(colours, self.colours_, assume_unique=True, return_indices=True)
+        if not len(own):
+            return np.ones(len(graphs))
+        first, second = sparse.csr_matrix(counts[:, own]), sparse.csr_matrix(self.counts_[:, theirs])
+        # min(a, b) = (a + b - |a - b|) / 2
+        shared = (first.sum(axis=1).A + second.sum(axis=1).A.T - manhattan_distances(first, second)) / 2
+        return 1 - (shared / (counts.sum(axis=1)[:, None] + self.counts_.sum(axis=1) - shared)).max(axis=1)
