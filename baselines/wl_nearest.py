@@ -38,7 +38,14 @@ class WLNearest(Detector):
         _, own, theirs = np.intersect1d(colours, self.colours_, assume_unique=True, return_indices=True)
         if not len(own):
             return np.ones(len(graphs))
-        first, second = sparse.csr_matrix(counts[:, own]), sparse.csr_matrix(self.counts_[:, theirs])
+        first, second = _columns(counts, own), _columns(self.counts_, theirs)
         # min(a, b) = (a + b - |a - b|) / 2
-        shared = (first.sum(axis=1).A + second.sum(axis=1).A.T - manhattan_distances(first, second)) / 2
+        shared = (first.sum(axis=1)[:, None] + second.sum(axis=1) - manhattan_distances(first, second)) / 2
         return 1 - (shared / (counts.sum(axis=1)[:, None] + self.counts_.sum(axis=1) - shared)).max(axis=1)
+
+
+def _columns(counts: sparse.csr_array, chosen: np.ndarray) -> sparse.csr_array:
+    """With the 32-bit indices that scikit-learn needs."""
+    counts = counts[:, chosen]
+    counts.indices, counts.indptr = sparse.safely_cast_index_arrays(counts)
+    return counts
