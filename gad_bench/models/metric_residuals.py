@@ -97,9 +97,8 @@ class MetricResiduals(MetricDetector):
         rows = self.scaler_.rows(values)
         level = _in_each_run(_level, rows, runs)
         sudden = _blame((rows - level) / self.change_spread_)
-        lasting = self.steadiness_ * _blame(
-            np.minimum(np.abs(rows), np.abs(level))
-        )  # the level has caught up
+        # In a long fault the level catches up, and the change is gone.
+        lasting = self.steadiness_ * _blame(np.minimum(np.abs(rows), np.abs(level)))
         parts = self.scaler_.grid(np.maximum(sudden, lasting)) * ~np.isnan(values)
         own = parts.max(axis=2)
         return parts * (self._handed_over(own) / parts.sum(axis=2).clip(min=1e-300))[..., None]

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor, nn
-from torch.nn.functional import dropout, leaky_relu, pad
+from torch.nn.functional import dropout, leaky_relu
 
 from gad_bench.models.topomad import kernel
 from gad_bench.models.topomad.lanes import LANES
@@ -76,14 +76,7 @@ class GraphLSTM(nn.Module):
         if self.attention.numel():
             to_logits = (self.attention[:, :, :, None] * self.weight[:, None]).sum(2).mT.flatten(1, 2)
         parameters = self.weight.flatten(2), to_logits, self.bias, feedback.weight, feedback.bias
-        windows = start.shape[-1]
-        if windows == LANES:
-            return _Compiled.apply(self, inputs, feedback.steps, start, *parameters)
-        blocks = [pad(tensor, (0, -windows % LANES)).split(LANES, -1) for tensor in (inputs, start)]
-        states = [
-            _Compiled.apply(self, x, feedback.steps, h, *parameters) for x, h in zip(*blocks, strict=True)
-        ]
-        return torch.cat(states, -1)[..., :windows]
+        return _Compiled.apply(self, inputs, feedback.steps, start, *parameters)
 
     def in_torch(self, inputs: Tensor, start: Tensor, feedback: Feedback) -> Tensor:
         hidden, cells = [start] * len(self.bias), [torch.zeros_like(start)] * len(self.bias)
@@ -114,13 +107,13 @@ class GraphLSTM(nn.Module):
 
 
 class _Compiled(torch.autograd.Function):
-    """`GraphLSTM.in_torch` for `LANES` windows on the CPU."""
+    """`GraphLSTM.in_torch` on the CPU, for one block of `LANES` windows after another."""
 
     @staticmethod
     def forward(
         ctx: Any, lstm: GraphLSTM, inputs: Tensor, is_fed_back: Tensor, start: Tensor, *parameters: Tensor
     ) -> Tensor:
-        (count, size, _), steps = start.shape, len(is_fed_back)
+        (count, size, windows), steps = start.shape, len(is_fed_back)
         layers, _, channels, heads = lstm.weight.shape
         rate = lstm.dropout if lstm.training else 0.0
         graph = (
@@ -129,32 +122,51 @@ class _Compiled(torch.autograd.Function):
             lstm.constants.numpy(),
         )
         ctx.parameters = [np.ascontiguousarray(parameter.detach().numpy()) for parameter in parameters]
-        seed = int(torch.randint(2**31, ())) if rate else 0
-        ctx.given = graph, *ctx.parameters, is_fed_back.numpy(), rate, seed
-
-        own_inputs, gates = _empty(*inputs.shape[:-1]), _empty(steps, layers, count, 4 * size)
-        hidden, cells = _empty(2, steps + 1, layers, count, size)
-        own_inputs[:], hidden[0], cells[0] = inputs.numpy(), start.detach().numpy(), 0
-        links = _empty(steps if any(ctx.needs_input_grad) else 1, layers, heads, len(lstm.sources))
-        ctx.saved = own_inputs, hidden, cells, gates, links
+        ctx.given = graph, *ctx.parameters, is_fed_back.numpy(), rate
         channels += -channels % kernel.BLOCK
         ctx.scratch = _empty(count, channels), _empty(count, channels * heads), _empty(count, 2 * heads)
-        kernel.forward(ctx.given, ctx.saved, ctx.scratch)
-        return torch.from_numpy(np.ascontiguousarray(hidden[:, -1].transpose(1, 2, 0, 3)))
+
+        blocks = _in_blocks(inputs)
+        hidden, cells = _empty(2, len(blocks), steps + 1, layers, count, size)
+        hidden[:, 0], cells[:, 0] = _in_blocks(start)[:, None], 0
+        gates = _empty(len(blocks), steps, layers, count, 4 * size)
+        links = _empty(len(blocks), steps if any(ctx.needs_input_grad) else 1, layers, heads, len(graph[1]))
+        ctx.saved = list(zip(blocks, hidden, cells, gates, links, strict=True))
+        for saved in ctx.saved:
+            kernel.forward(ctx.given, saved, ctx.scratch, int(torch.randint(2**31, ())) if rate else 0)
+        return _out_of_blocks(hidden[:, :, -1].transpose(0, 2, 3, 1, 4), windows)
 
     @staticmethod
     def backward(ctx: Any, d_states: Tensor) -> tuple[Tensor | None, ...]:
-        (_, hidden, cells, gates, links), (joined, _, ends) = ctx.saved, ctx.scratch
-        shapes = [array.shape[:-1] for array in (hidden, cells[0], gates[0, 0], joined, ends, links[0, 0])]
-        gradients = [
-            torch.zeros(*shape, LANES) for shape in shapes + [array.shape for array in ctx.parameters]
-        ]
-        gradients[0][:, -1] = d_states.permute(2, 0, 1, 3)
+        (_, hidden, cells, gates, links), (joined, _, ends) = ctx.saved[0], ctx.scratch
+        d_hidden = np.zeros((len(ctx.saved), *hidden.shape), np.float32)
+        d_hidden[:, :, -1] = _in_blocks(d_states).transpose(0, 3, 1, 2, 4)
+        d_scratch = [_empty(*array.shape[:-1]) for array in (gates[0, 0], joined, ends, links[0, 0])]
+        d_parameters = [torch.zeros(*array.shape, LANES).numpy() for array in ctx.parameters]
         transposed = tuple(np.ascontiguousarray(matrices.mT) for matrices in ctx.parameters[:2])
-        kernel.backward(
-            ctx.given, transposed, ctx.saved, ctx.scratch, tuple(part.numpy() for part in gradients)
+        for saved, own in zip(ctx.saved, d_hidden, strict=True):
+            gradients = own, np.zeros_like(cells[0]), *d_scratch, *d_parameters
+            kernel.backward(ctx.given, transposed, saved, ctx.scratch, gradients)
+        ones = np.ones(LANES, np.float32)  # a product sums the lanes several times faster than `sum`
+        sums = (
+            torch.from_numpy((part.reshape(-1, LANES) @ ones).reshape(part.shape[:-1]))
+            for part in d_parameters
         )
-        return None, None, None, gradients[0][0].sum(0), *(part.sum(-1) for part in gradients[len(shapes) :])
+        return None, None, None, _out_of_blocks(d_hidden[:, 0].sum(1), d_states.shape[-1]), *sums
+
+
+def _in_blocks(tensor: Tensor) -> np.ndarray:
+    """A copy of ... x windows as blocks x ... x lanes, with zeros to fill the last block."""
+    values = tensor.detach().numpy()
+    blocks = _empty(-(-values.shape[-1] // LANES), *values.shape[:-1])
+    for first, block in zip(range(0, values.shape[-1], LANES), blocks, strict=True):
+        part = values[..., first : first + LANES]
+        block[..., : part.shape[-1]], block[..., part.shape[-1] :] = part, 0
+    return blocks
+
+
+def _out_of_blocks(blocks: np.ndarray, windows: int) -> Tensor:
+    return torch.from_numpy(np.ascontiguousarray(np.concatenate(blocks, axis=-1)[..., :windows]))
 
 
 def _empty(*shape: int) -> np.ndarray:

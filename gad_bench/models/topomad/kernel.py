@@ -24,9 +24,9 @@ _inner = numba.njit(_nrt=False, error_model="numpy", no_cpython_wrapper=True, no
 
 
 @numba.njit(cache=True, error_model="numpy")
-def forward(given: Any, saved: Any, scratch: Any) -> None:
+def forward(given: Any, saved: Any, scratch: Any, seed: int) -> None:
     """Fills `saved`, whose hidden and cell states hold the start at step 0."""
-    graph, weight, attention, bias, head_weight, head_bias, is_fed_back, dropout, seed = given
+    graph, weight, attention, bias, head_weight, head_bias, is_fed_back, dropout = given
     inputs = as_lanes(saved[0])  # components x metrics x steps
     hidden, cells = as_lanes(saved[1]), as_lanes(saved[2])  # steps + 1 x layers x components x hidden
     gates = as_lanes(saved[3])  # steps x layers x components x 4 hidden
@@ -67,7 +67,7 @@ def forward(given: Any, saved: Any, scratch: Any) -> None:
 @numba.njit(cache=True, error_model="numpy")
 def backward(given: Any, transposed: Any, saved: Any, scratch: Any, gradients: Any) -> None:
     """Adds to `gradients`, of which the first holds that of the hidden states. Each lane keeps its own."""
-    graph, _, attention, _, head_weight, _, is_fed_back, dropout, _ = given
+    graph, _, attention, _, head_weight, _, is_fed_back, dropout = given
     inputs, hidden, cells = as_lanes(saved[0]), as_lanes(saved[1]), as_lanes(saved[2])
     gates, links = as_lanes(saved[3]), as_lanes(saved[4])
     joined, mixed, ends = as_lanes(scratch[0]), as_lanes(scratch[1]), as_lanes(scratch[2])

@@ -1,4 +1,4 @@
-"""A Numba number that is 32 float32 values side by side, one for each window of a batch.
+"""A Numba number that is 16 float32 values side by side, one for each window of a batch.
 
 Code that uses it reads as if it handled one window, and LLVM turns each operation into the processor's
 vector instructions. Numba's own vectoriser cannot do that for loops as short as a GraphLSTM's.
@@ -13,7 +13,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-LANES = 32
+LANES = 16
+"""Four sums of this width fit in AVX2's registers, with room for their terms."""
 _FLOATS, _INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
 
 
