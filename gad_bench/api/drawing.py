@@ -23,6 +23,10 @@ def svg(shapes: Iterable[Markup], height: float, description: str) -> Markup:
     return tag("svg", *shapes, viewBox=f"0 0 {WIDTH} {height}", role="img", aria_label=description)
 
 
+def note(text: str, x: float, y: float, side: str = "start") -> Markup:
+    return tag("text", text, x=x, y=y, text_anchor=side, class_="note")
+
+
 def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
@@ -57,7 +61,7 @@ def draw_network(
         x, y = points[node]
         style = "callout suspect" if node in suspects else "callout"
         shapes.append(tag("text", shortened(names[node], 18), x=x, y=y - radius - 4, class_=style))
-    shapes.append(tag("text", caption, x=4, y=height - 4, class_="note"))
+    shapes.append(note(caption, 4, height - 4))
     return svg(shapes, height, "The graph, with its suspect nodes marked")
 
 
@@ -80,9 +84,8 @@ def draw_series(
     path = (f"{move}{x:.1f} {y:.1f}" for move, x, y in zip(moves, xs, ys, strict=True) if not np.isnan(y))
     shapes.append(tag("path", d="".join(path), class_="series"))
     shapes.append(tag("circle", cx=xs[marked], cy=np.nan_to_num(ys[marked], nan=bottom), r=4, class_="mark"))
-    notes = [(f"{high:.4g}", left - 6, top + 4, "end"), (f"{low:.4g}", left - 6, bottom, "end")]
-    notes += [(ids[0], left, bottom + 15, "start"), (ids[-1], WIDTH - 6, bottom + 15, "end")]
-    shapes += [tag("text", text, x=x, y=y, text_anchor=side, class_="note") for text, x, y, side in notes]
+    shapes += [note(f"{high:.4g}", left - 6, top + 4, "end"), note(f"{low:.4g}", left - 6, bottom, "end")]
+    shapes += [note(ids[0], left, bottom + 15), note(ids[-1], WIDTH - 6, bottom + 15, "end")]
     return svg(shapes, bottom + 22, f"{title} around this step")
 
 

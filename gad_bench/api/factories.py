@@ -36,21 +36,20 @@ def make_detector(
     method: MethodChoice = "glocal_knn",
     *,
     alert_rate: float = ALERT_RATE,
-    seed: int = 0,
+    seed: int | None = None,
     cross_fit: bool | None = None,
     columns: Mapping[str, Any] | None = None,
     **settings: Any,
 ) -> AnomalyDetector:
     """An unfitted detector. `settings` are the method's, with two underscores before a nested one."""
     detector = _require(AnomalyDetector, make_model(method, seed), "make_classifier")
-    detector.set_params(
-        alert_rate=alert_rate, cross_fit=cross_fit, columns=columns, **settings
-    ).check_settings()
+    detector.set_params(alert_rate=alert_rate, cross_fit=cross_fit, columns=columns, **settings)
+    detector.check_settings()
     return detector
 
 
 def make_classifier(
-    method: MethodChoice = "ngram_stack", *, seed: int = 0, **settings: Any
+    method: MethodChoice = "ngram_stack", *, seed: int | None = None, **settings: Any
 ) -> TraceClassifier:
     """An unfitted classifier of traces."""
     classifier = _require(TraceClassifier, make_model(method, seed), "make_detector")
@@ -68,10 +67,11 @@ def load_classifier(path: PathLike, method: MethodChoice | type | None = None) -
     return _require(TraceClassifier, load_model(path, method), "load_detector")
 
 
-def make_model(choice: MethodChoice, seed: int) -> Model:
-    """A detector or a classifier, whichever the method is."""
+def make_model(choice: MethodChoice, seed: int | None) -> Model:
+    """A detector or a classifier, whichever the method is. With no seed, a config gets 0."""
     name, method = _build(choice)
-    seed_method(method, seed)
+    if seed is not None or isinstance(choice, str | Path):
+        seed_method(method, seed or 0)
     return (AnomalyDetector if hasattr(method, "decision_function") else TraceClassifier)(method, name)
 
 

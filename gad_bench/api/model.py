@@ -89,7 +89,8 @@ class Model(BaseEstimator, ABC):
     def restore(cls, record: Mapping[str, Any], state: Mapping[str, Any]) -> Self:
         model = cls(method=state["method"], **record["parameters"])
         model.kind_, model.schema_ = record["kind"], record["schema"]
-        vars(model).update({name: value for name, value in state.items() if name.endswith("_")})
+        for name in state.keys() - {"method"}:
+            setattr(model, name, state[name])
         return model
 
     def check_savable(self, samples: Samples, labels: np.ndarray | None = None) -> None:
@@ -128,7 +129,7 @@ class Model(BaseEstimator, ABC):
         return dict(self.method.get_params()) if hasattr(self.method, "get_params") else {}
 
     def _epoch_settings(self) -> list[str]:
-        return [name for name in self._method_params() if name.endswith("epochs")]
+        return [name for name in self._method_params() if name.endswith(("epochs", "epoch_num"))]
 
     def _serialised(self, state: Mapping[str, Any]) -> bytes:
         return serialised(state, modules_of(describe(self.method)), self.name)

@@ -179,10 +179,10 @@ def _check_outputs(outputs: Sequence[Path | None], source: "Source", model: str,
 
 def _describe(source: "Source", reading: "Reading") -> None:
     from gad_bench.api.kinds import load_kind
-    from gad_bench.api.kinds.base import listing
+    from gad_bench.api.kinds.base import counted, listing
 
-    kind = load_kind(reading.samples.kind)
-    _say(f"Read {len(reading.samples):,} {kind.unit}s from {source.path}: {kind.summary(reading.samples)}.")
+    samples, kind = reading.samples, load_kind(reading.samples.kind)
+    _say(f"Read {counted(len(samples), kind.unit)} from {source.path}: {kind.summary(samples)}.")
     if reading.ignored:
         _say(f"Ignored: {listing(reading.ignored, separator='; ')}.")
     for row in reading.skipped[:10]:

@@ -1,14 +1,15 @@
 """Graphs as a table of edges, with an optional table of nodes that have labels and attributes."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from gad_bench.core.dataset import Dataset
 from gad_bench.core.errors import InputError
-from gad_bench.core.files import Arrays
 from gad_bench.core.graphs import Graphs
 from gad_bench.data.cache import parse_once
 from gad_bench.data.graph_input import (
@@ -64,44 +65,47 @@ def read_edge_table(
     tables = [edges, node_table] if node_table else [edges]
 
     ids = pl.concat([table.text("id") for table in tables]).unique(maintain_order=True)
-    listed = _list_nodes(edges, node_table, ids)
-    sources, targets = (_find_ends(edges, role, listed, nodes) for role in END_COLUMNS)
-    fields = {"ids": text_array(ids, path), "node_ids": text_array(listed["node"], nodes or path)}
+    graphs, rows = _structure(edges, node_table, ids)
     ignored = [f"edge column {name}" for name in edges.other_columns]
     if node_table:
-        values, unused = _node_values(node_table, listed["row"].to_numpy(), given)
-        fields, ignored = fields | values, ignored + [f"node column {name}" for name in unused]
-    graphs = Graphs.from_edges(np.bincount(listed["graph"].to_numpy()), sources, targets, **fields)
+        values, unused = _node_values(node_table, rows, given)
+        graphs, ignored = replace(graphs, **values), ignored + [f"node column {name}" for name in unused]
     return GraphInput(graphs, _classes(tables, ids, class_names[0]) if labelled else None, ignored)
 
 
-def _keys(table: Table, role: str) -> pl.DataFrame:
-    return pl.DataFrame({"id": table.text("id"), "node": table.text(role)})
-
-
-def _list_nodes(edges: Table, nodes: Table | None, ids: pl.Series) -> pl.DataFrame:
-    """Every node's ids, graph and position, and its row in the node table if there is one."""
-    if nodes:
-        listed = _keys(nodes, "node")
-        is_repeat = listed.select(~pl.struct("id", "node").is_first_distinct()).to_series()
-        nodes.refuse(is_repeat, nodes.column("node"), "is listed twice for its graph. Remove one row.")
-    else:
-        listed = pl.concat([_keys(edges, role) for role in END_COLUMNS]).unique()
-    listed = listed.with_row_index("row").join(ids.to_frame("id").with_row_index("graph"), on="id")
+def _structure(edges: Table, nodes: Table | None, ids: pl.Series) -> tuple[Graphs, np.ndarray]:
+    """The bare graphs, and each node's row in the node table if there is one."""
+    listings = [(nodes, "node")] if nodes else [(edges, role) for role in END_COLUMNS]
+    names = pl.concat([table.text(role).unique().alias("node") for table, role in listings]).unique()
     # Shorter ids first, so that 2 comes before 10.
-    return listed.sort("graph", pl.col("node").str.len_bytes(), "node").with_row_index("position")
+    names = names.to_frame().sort(pl.col("node").str.len_bytes(), "node").to_series()
+
+    def keys(table: Table, role: str) -> np.ndarray:
+        """Each row's graph and node as one number that sorts by graph, or -1 for an unlisted node."""
+        numbers = _positions(table.text("id"), ids) * len(names) + _positions(table.text(role), names)
+        return numbers.fill_null(-1).to_numpy()
+
+    listed, rows = np.unique(np.concatenate([keys(*listing) for listing in listings]), return_index=True)
+    ends = []
+    for role in END_COLUMNS:
+        own = keys(edges, role)
+        ends.append(np.searchsorted(listed, own).clip(max=len(listed) - 1))
+        if nodes:
+            problem = f"is not among this graph's nodes in {nodes.path}. Add it there, or correct the id."
+            edges.refuse(pl.Series(listed[ends[-1]] != own), edges.column(role), problem)
+    if nodes:
+        is_repeat = pl.Series(np.bincount(rows, minlength=len(nodes)) == 0)
+        nodes.refuse(is_repeat, nodes.column("node"), "is listed twice for its graph. Remove one row.")
+    graph_of_node, name_of_node = np.divmod(listed, len(names))
+    graph_ids, node_ids = (text_array(texts, edges.path) for texts in (ids, names.gather(name_of_node)))
+    return Graphs.from_edges(np.bincount(graph_of_node), *ends, ids=graph_ids, node_ids=node_ids), rows
 
 
-def _find_ends(edges: Table, role: str, listed: pl.DataFrame, nodes: Path | None) -> np.ndarray:
-    positions = _keys(edges, role).join(listed, on=["id", "node"], how="left", maintain_order="left")[
-        "position"
-    ]
-    problem = f"is not among this graph's nodes in {nodes}. Add it there, or correct the id."
-    edges.refuse(positions.is_null(), edges.column(role), problem)
-    return positions.to_numpy()
+def _positions(column: pl.Series, known: pl.Series) -> pl.Series:
+    return column.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int64)
 
 
-def _node_values(table: Table, rows: np.ndarray, given: GivenColumns) -> tuple[Arrays, list[str]]:
+def _node_values(table: Table, rows: np.ndarray, given: GivenColumns) -> tuple[dict[str, Any], list[str]]:
     """The labels and attributes, and the columns that are neither."""
     fields = label_fields(table.text("node_label").gather(rows)) if "node_label" in table else {}
     names = chosen_attributes(given, table.other_columns, table.path)

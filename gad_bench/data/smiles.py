@@ -48,7 +48,8 @@ def read_smiles(
     path: Path, given: GivenColumns, labelled: bool = False, skip_invalid: bool = False
 ) -> GraphInput:
     """One graph a row. A molecule that has no id goes by the start of its SMILES."""
-    table = read_roles(path, SMILES_COLUMN | (_LABEL_COLUMN if labelled else {}), {"id": _ID_NAMES}, given)
+    required = SMILES_COLUMN | _LABEL_COLUMN if labelled else SMILES_COLUMN
+    table = read_roles(path, required, {"id": _ID_NAMES}, given)
     smiles = table.column("smiles")
     names = table.column("id") if "id" in table else smiles.str.slice(0, 0)
     ids = text_array(names.zip_with(names != "", smiles.str.slice(0, 200)), path)

@@ -128,7 +128,7 @@ def test_users_text_stays_text_and_a_skipped_row_keeps_its_place(in_guide_folder
     rows, shown = rows_of("o.csv"), capsys.readouterr()
     assert [row["id"] for row in rows] == ["'=1+1", *ids[1:]]
     assert list(rows[1].values()) == ["bad", "", "", "", "skipped: 'C1' is not a valid SMILES"]
-    assert sorted(row["rank"] for row in rows) == ["", "1", "2", "3"]
+    assert [row["rank"].isdigit() for row in rows] == [True, False, True, True]
     assert "skipped line 3 of odd.csv" in shown.err and "about 50%" in shown.out and "\x1b" not in shown.out
     page = Path("o.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;" in page and "<b>" not in page

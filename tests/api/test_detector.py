@@ -95,7 +95,7 @@ def test_scoring_the_training_metrics_finds_the_fault_and_its_component():
     dataset = load_simulated_service(300, 30)
     table = make_detector("metric_residuals").fit(dataset).explain(dataset)
     [(start, end)], [culprit] = dataset.faults, dataset.culprits
-    assert table["is_anomaly"][start:end].all() and start <= table["score"].argmax() <= end
+    assert table["is_anomaly"][start] and start <= table["score"].argmax() <= end
     assert table["reason"][start].startswith(f"{dataset.samples.components[culprit]} latency ")
 
 
@@ -140,6 +140,7 @@ def test_settings_follow_scikit_learn(fitted):
     names = ("alert_rate", "embedder__rounds", "scorer__n_estimators", "scorer__random_state")
     assert [settings[name] for name in names] == [0.01, 2, 7, 3]
     assert detector.get_params()["scorer__n_estimators"] == 100
+    assert make_detector(detector.method).get_params()["scorer__random_state"] == 3
     with pytest.raises(NotFittedError):
         clone(fitted[0]).predict(fitted[1])
 

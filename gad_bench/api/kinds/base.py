@@ -130,5 +130,9 @@ def require_same(what: str, found: Sequence[str], expected: Sequence[str], remed
     return [positions[column_key(name)] for name in expected]
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def listing(names: Sequence[str], most: int = 8, separator: str = ", ") -> str:
     return separator.join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -16,6 +16,7 @@ from gad_bench.api.kinds.base import (
     Reading,
     Schema,
     Source,
+    counted,
     listing,
     require_same,
     usual_sizes,
@@ -76,9 +77,11 @@ class GraphKind(Kind):
         }
 
     def summary(self, samples: Graphs) -> str:
-        labels = "no" if samples.node_labels is None else f"{len(np.unique(samples.node_labels)):,}"
+        labels = 0 if samples.node_labels is None else len(np.unique(samples.node_labels))
         attributes = listing(_attribute_names(samples)) or "none"
-        return f"{samples.n_nodes:,} nodes; {labels} node labels; attributes: {attributes}"
+        return (
+            f"{counted(samples.n_nodes, 'node')}; {counted(labels, 'node label')}; attributes: {attributes}"
+        )
 
     def conform(self, samples: Graphs, schema: Schema) -> Graphs:
         _check_labels(samples, schema)

@@ -134,6 +134,8 @@ class MetricKind(Kind):
 
 
 def _titles(samples: Metrics) -> list[str]:
+    if len(samples.components) == 1:
+        return list(samples.metric_names.tolist())
     return [f"{component} {metric}" for component in samples.components for metric in samples.metric_names]
 
 

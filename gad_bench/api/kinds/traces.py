@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from gad_bench.api.drawing import WIDTH, svg, tag
+from gad_bench.api.drawing import WIDTH, note, svg, tag
 from gad_bench.api.kinds.base import Kind, Reading, Schema, Source, usual_sizes, with_size
 from gad_bench.core.colours import hash_rows, scramble
 from gad_bench.core.samples import offsets_of
@@ -67,7 +67,7 @@ class TraceKind(Kind):
         shapes = [tag("rect", x=0, y=0, width=WIDTH, height=14, class_="band")]
         for call in suspects:
             shapes.append(tag("rect", x=(WIDTH - 3) * call / len(apis), width=3, height=14, class_="mark"))
-        shapes.append(tag("text", f"{len(apis):,} calls", y=28, class_="note"))
+        shapes.append(note(f"{len(apis):,} calls", 0, 28))
         around = {call + step for call in suspects or [0] for step in range(-_CONTEXT, _CONTEXT + 1)}
         rows, gap = [], tag("tr", tag("td", "⋮"), tag("td"))
         for call in sorted(call for call in around if 0 <= call < len(apis)):
