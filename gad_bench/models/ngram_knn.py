@@ -1,7 +1,7 @@
 """A trace is as odd as it is far from the nearest training traces, by the cosine of their n-gram TF-IDF."""
 
 from collections.abc import Iterator
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -41,7 +41,7 @@ class NgramKNN(Detector):
         """Over the n-grams that a call ends, the mean of rarity x the share of neighbours without it."""
         scores = []
         for block, neighbours, _ in self._nearest(samples):
-            holders = sum(self.references_[nth].sign() for nth in neighbours.T)  # traces x n-grams
+            holders: Any = sum(self.references_[nth].sign() for nth in neighbours.T)  # traces x n-grams
             holders.sort_indices()
             owners = np.repeat(np.arange(len(block)), block.sizes)
             total, terms = np.zeros((2, len(owners)))

@@ -52,7 +52,7 @@ class NgramStack(Classifier):
         chosen, others = order[: self.landmarks], order[self.landmarks :]
         shares = counts[chosen] / counts[chosen].sum(axis=1, keepdims=True) - 1 / len(self.classes_)
         self.members_ = [JaccardRidge(1, True, self.ridge), JaccardRidge(2, True, self.ridge)]
-        self.members_ += [JaccardRidge(2, view.count is None, self.ridge) for view in VIEWS]
+        self.members_ += [JaccardRidge(2, view.kept is None, self.ridge) for view in VIEWS]
         pairs = zip(self.members_, _inputs(samples.take(firsts[chosen])), strict=True)
         scores = np.stack([member.fit_left_out(traces, shares) for member, traces in pairs])
         if len(others):

@@ -12,8 +12,8 @@ from gad_bench.core.traces import Traces, pack_calls
 class View(NamedTuple):
     calls: str
     """`all`, or each API's `first` or `last` call alone."""
-    count: int | None
-    """Keep this many of those from the start, or from the end if it is negative."""
+    kept: int | None
+    """How many of those, from the start, or from the end if it is negative. None keeps them all."""
 
 
 def trace_views(traces: Traces, views: Sequence[View]) -> list[Traces]:
@@ -28,7 +28,7 @@ def trace_views(traces: Traces, views: Sequence[View]) -> list[Traces]:
         candidates = {"all": places, "first": np.sort(first), "last": np.sort(last)}
         sizes = {name: np.bincount(calls.traces[chosen]) for name, chosen in candidates.items()}
         for view, own_apis, own_lengths in zip(views, apis, lengths, strict=True):
-            kept, counts = _ends(sizes[view.calls], view.count)
+            kept, counts = _ends(sizes[view.calls], view.kept)
             own_apis.append(calls.apis[candidates[view.calls][kept]])
             own_lengths.append(counts)
     return [

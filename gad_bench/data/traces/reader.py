@@ -92,7 +92,7 @@ def write_store(path: str | Path, store: IO[bytes]) -> tuple[Traces, np.ndarray 
 
 
 def map_store(file: IO[bytes] | Path) -> np.ndarray:
-    return np.memmap(file, "<u4", "r")  # type: ignore[arg-type]
+    return np.memmap(file, "<u4", "r")
 
 
 def _temporary_file() -> IO[bytes]:
