@@ -44,7 +44,7 @@ def test_a_shipped_method_is_saved_whole_or_refused_before_it_trains(name, tmp_p
     model.set_params(**{key: False for key in settings if key == "cross_fit"})
     scenario = import_module(f"gad_bench.testing.{model.kinds[0]}").SCENARIO
     dataset, fresh = scenario.dataset(), scenario.planted("local")[0]
-    if name.startswith("grakel") or name == "autoencoder":
+    if name.startswith("grakel"):
         with pytest.raises(InputError, match="cannot be saved"):
             model.check_savable(dataset.samples)
         return
