@@ -67,6 +67,14 @@ def test_a_training_graph_is_as_far_as_it_would_be_from_a_fit_without_it():
     assert own.tokens.min() > 0
 
 
+def test_nodes_with_different_labels_share_no_token():
+    graphs = random_graphs(0, 200, labels=4, attributes=4)
+    tokens = GlocalKNN().fit(graphs).tokens_.transform(graphs)
+    assert sum(len(np.unique(tokens[:, graphs.node_labels == label])) for label in range(4)) == len(
+        np.unique(tokens)
+    )
+
+
 def test_shortest_cycles_are_those_of_networkx():
     shapes = [nx.gnm_random_graph(30, edges, edges) for edges in range(26, 50, 2)]
     shapes += [nx.cycle_graph(length) for length in range(3, 11)]

@@ -58,7 +58,8 @@ class NodeTokens(BaseEstimator):
         scaled = np.arcsinh((attributes - self.centre_) / self.spread_)
         # Each further column is another chance to fall in different cells, so more columns need wider ones.
         widths = np.geomspace(1, max(8, scaled.shape[1] / 4), _GRIDS)
-        column_codes = scramble(np.arange(scaled.shape[1])) | np.uint64(1)
+        # With the labels' own salt, a change of label could cancel a change of cell.
+        column_codes = scramble(np.arange(scaled.shape[1]), salt=1) | np.uint64(1)
         grids = zip(widths, self.shifts_, strict=True)
         return [_floor(scaled / width + shift) @ column_codes for width, shift in grids]
 
