@@ -1,6 +1,7 @@
 """Metric residuals: a detector for metrics that needs no training loop, and names component and metric.
 
-Each value is judged twice, against its own column and against what the other columns predict for it.
+Each value is judged against its column's mean, against what the other columns predict for it, and against its
+column's recent level.
 What makes plain z-scores fail on real systems is then damped: lone spikes, columns that drift, levels that
 have been odd for a while, and one huge value that drowns all others. docs/metrics.md gives each step.
 """
@@ -24,12 +25,14 @@ LINEAR_UP_TO = 3.0
 """Standard deviations. Larger values grow as a logarithm."""
 HALF_EVIDENCE = 5.0
 """A z-score of this size is evidence 0.5, and none is over 1."""
+CHANGE_WEIGHT = 0.5
+"""Of a sudden change in a column that drifts."""
 LEAST_SPREAD = 0.1
 """Keeps a column that hardly moved in training from making every small change huge."""
 
 
 class MetricResiduals(MetricDetector):
-    """A step's score uses the `memory` + 11 steps before it and the two after it."""
+    """A step's score uses the `memory` + 26 steps before it and the two after it."""
 
     def __init__(
         self,
@@ -53,17 +56,14 @@ class MetricResiduals(MetricDetector):
         values = self._fit_scaler(samples)
         rows = self.scaler_.rows(values)
         self.gaussian_ = RidgeGaussian(self.ridge).fit(_compressed(rows))
-        views = self._views(rows, samples.runs)
-        self.centre_, self.spread_ = np.median(views, axis=0), views.std(axis=0).clip(min=LEAST_SPREAD)
-
-        # A column drifts as far as its recent level predicts it.
-        level = _in_each_run(_level, rows, samples.runs)
-        slope = ((level * rows).sum(axis=0) / np.square(level).sum(axis=0).clip(min=1e-9)).clip(0, 1)
-        explained = 1 - (np.square(rows - slope * level).sum(axis=0) + 1e-9) / (
-            np.square(rows).sum(axis=0) + 1e-9
+        self.change_spread_ = (
+            (rows - _in_each_run(_level, rows, samples.runs)).std(axis=0).clip(min=LEAST_SPREAD)
         )
-        self.steadiness_ = (1 - explained.clip(0, 1)) ** 4
-        self.change_spread_ = (rows - level).std(axis=0).clip(min=LEAST_SPREAD)
+        views = self._views(rows, samples.runs)
+        own, given_others = (_steadiness(views[:, view], samples.runs) for view in (0, 1))
+        self.weights_ = np.stack([own, given_others, CHANGE_WEIGHT * (1 - own)])
+        views = _without_spikes(views, samples.runs)
+        self.centre_, self.spread_ = np.median(views, axis=0), views.std(axis=0).clip(min=LEAST_SPREAD)
         self.calls_ = np.unique(samples.edges[:, samples.edges[0] != samples.edges[1]], axis=1)
         return self
 
@@ -75,18 +75,18 @@ class MetricResiduals(MetricDetector):
 
     def _evidence(self, values: np.ndarray, runs: np.ndarray) -> np.ndarray:
         """Time x view x column, from 0 to 1."""
-        squares = np.square((self._views(self.scaler_.rows(values), runs) - self.centre_) / self.spread_)
+        views = _without_spikes(self._views(self.scaler_.rows(values), runs), runs)
+        squares = np.square((views - self.centre_) / self.spread_)
         evidence = (
             squares / (squares + HALF_EVIDENCE**2) * ~np.isnan(values[:, None, self.scaler_.is_measured_])
         )
         habit = _in_each_run(lambda run: _earlier_mean(run, HABIT_STEPS), evidence, runs)
-        return evidence * (1 - self.habituation * habit) * self.steadiness_
+        return evidence * (1 - self.habituation * habit) * self.weights_
 
     def _views(self, rows: np.ndarray, runs: np.ndarray) -> np.ndarray:
-        """Time x 2 x column: each value, and its residual given the others, with lone spikes halved."""
-        rows = _compressed(rows)
-        views = np.stack([rows, self.gaussian_.residuals(rows)], axis=1)
-        return (views + _in_each_run(_median_of_three, views, runs)) / 2
+        """Time x 3 x column: each value, its residual given the others, and its change from its level."""
+        change, rows = (rows - _in_each_run(_level, rows, runs)) / self.change_spread_, _compressed(rows)
+        return np.stack([rows, self.gaussian_.residuals(rows), _compressed(change)], axis=1)
 
     def _smoothed(self, scores: np.ndarray) -> np.ndarray:
         """A fault's first step is often weak, and a long one has quiet moments."""
@@ -97,8 +97,8 @@ class MetricResiduals(MetricDetector):
         rows = self.scaler_.rows(values)
         level = _in_each_run(_level, rows, runs)
         sudden = _blame((rows - level) / self.change_spread_)
-        # In a long fault the level catches up, and the change is gone.
-        lasting = self.steadiness_ * _blame(np.minimum(np.abs(rows), np.abs(level)))
+        # In a long fault the level catches up, and no change is left.
+        lasting = self.weights_[0] * _blame(np.minimum(np.abs(rows), np.abs(level)))
         parts = self.scaler_.grid(np.maximum(sudden, lasting)) * ~np.isnan(values)
         own = parts.max(axis=2)
         return parts * (self._handed_over(own) / parts.sum(axis=2).clip(min=1e-300))[..., None]
@@ -123,6 +123,19 @@ def _in_each_run(
     function: Callable[[np.ndarray], np.ndarray], values: np.ndarray, runs: np.ndarray
 ) -> np.ndarray:
     return np.concatenate([function(values[first:end]) for first, end in pairwise(runs)])
+
+
+def _steadiness(rows: np.ndarray, runs: np.ndarray) -> np.ndarray:
+    """For each column, 1 if its recent level does not predict it, falling steeply to 0 as it does."""
+    level = _in_each_run(_level, rows, runs)
+    slope = ((level * rows).sum(axis=0) / np.square(level).sum(axis=0).clip(min=1e-9)).clip(0, 1)
+    left, total = (np.square(part).sum(axis=0) + 1e-9 for part in (rows - slope * level, rows))
+    return (left / total) ** 4
+
+
+def _without_spikes(views: np.ndarray, runs: np.ndarray) -> np.ndarray:
+    """Halves a spike that lasts one step."""
+    return (views + _in_each_run(_median_of_three, views, runs)) / 2
 
 
 def _median_of_three(run: np.ndarray) -> np.ndarray:

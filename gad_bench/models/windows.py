@@ -31,8 +31,8 @@ class Windows(NamedTuple):
 
 def check_window(window: int, delay: int) -> None:
     require_count(window=window, delay=delay)
-    if delay > window:
-        raise InputError(f"delay={delay} cannot be more than window={window}.")
+    if window < max(delay, 2):
+        raise InputError(f"window={window} must be at least 2, and at least delay={delay}.")
 
 
 def train_on_windows(

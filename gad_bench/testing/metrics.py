@@ -11,7 +11,7 @@ from gad_bench.core.samples import Samples
 from gad_bench.data.simulated_service import load_simulated_service
 from gad_bench.testing.scenario import Scenario
 
-CONTEXT = 40
+CONTEXT = 50
 """A score may depend on this many steps on either side of its own."""
 
 
