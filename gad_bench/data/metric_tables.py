@@ -2,7 +2,9 @@
 
 import csv
 import itertools
+import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,13 +37,14 @@ _TIME_KEYS, _LABEL_KEYS = set(map(column_key, TIME)), set(map(column_key, LABEL)
 class _TwoHeaders(NamedTuple):
     last_line: int
     separator: str
+    time_column: int
     components: list[str]
     metrics: list[str]
 
 
 def read_series(path: Path, number: int = 0) -> tuple[Table, list[Series]]:
     """A file's table and its series. A table that names no component is of the one that the file is named."""
-    text = read_text(path)
+    text = unicodedata.normalize("NFC", read_text(path))  # an accent has two spellings
     if headers := _find_two_headers(text.split("\n", HEADER_LINES)[:HEADER_LINES]):
         return _under_two_headers(path, text, headers, number)
     table = _with_time_of_day(parse_table(path, text, {"time": TIME}, OPTIONAL))
@@ -49,13 +52,14 @@ def read_series(path: Path, number: int = 0) -> tuple[Table, list[Series]]:
 
 
 def _under_one_header(table: Table, number: int) -> Iterator[Series]:
-    keys = {"component": table.text("component") if "component" in table else [table.path.stem] * len(table)}
+    stem = unicodedata.normalize("NFC", table.path.stem)
+    keys = {"component": table.text("component") if "component" in table else [stem] * len(table)}
     if "metric" in table:
         if "value" not in table:
             raise InputError(f"{table.path} has a column of metrics and none named value. Name the column.")
         keys["metric"], columns = table.text("metric"), ["value"]
     else:
-        columns = [name for name in table.other_columns if _is_metric(table.column(name))]
+        columns = [name for name in table.other_columns if _is_metric(table, name)]
         columns += [table.header.roles["value"]] if "value" in table else []
     values = {name: table.numbers(name, allow_missing=True) for name in columns}
     groups = pl.DataFrame(keys).with_row_index().group_by(*keys).agg("index")
@@ -65,11 +69,11 @@ def _under_one_header(table: Table, number: int) -> Iterator[Series]:
             yield Series(key[0], key[1] if "metric" in table else name, number, rows, column[rows])
 
 
-def _is_metric(column: pl.Series) -> bool:
-    """Not a second spelling of the time, nor a tag: the same word in every row, such as the pod's name."""
-    first = column[0]
-    is_word = first.lower() not in MISSING and first[0].isalpha()
-    return column_key(column.name) not in _TIME_KEYS and not (is_word and (column == first).all())
+def _is_metric(table: Table, name: str) -> bool:
+    """Not a second spelling of the time, nor a tag: the same text in every row, such as the pod's name."""
+    column = table.column(name)
+    is_tag = column[0].lower() not in MISSING and (column == column[0]).all() and not table.has_numbers(name)
+    return column_key(name) not in _TIME_KEYS and not is_tag
 
 
 def _with_time_of_day(table: Table) -> Table:
@@ -79,25 +83,30 @@ def _with_time_of_day(table: Table) -> Table:
     if date is None or not time.str.contains(r"^\d{1,2}:\d\d").all():
         return table
     cells = table.cells.with_columns((table.column(date) + " " + time).alias(time.name))
-    return Table(table.path, table.header, cells, table.lines)
+    return replace(table, cells=cells)
 
 
 def _find_two_headers(lines: list[str]) -> _TwoHeaders | None:
-    """A row of components over a row of metrics. The time's name is in the first cell of either row."""
+    """A row of components over a row of metrics. The time's name is in either row, with no other."""
     for number, line in enumerate(lines):
         separator = max(SEPARATORS, key=line.count)
         above, own, below = (
             _cells(lines[at], separator) if 0 <= at < len(lines) else []
             for at in range(number - 1, number + 2)
         )
-        if len(own) < 2 or column_key(own[0]) not in _TIME_KEYS:
+        at = next((at for at, cell in enumerate(own) if column_key(cell) in _TIME_KEYS), None)
+        if at is None or len(own) < 2:
             continue
-        if not any(own[1:]) and number >= 2:  # pandas gives the time's name a third row
-            return _TwoHeaders(number, separator, _cells(lines[number - 2], separator), above)
-        if len(below) > 1 and below[0] in ("", own[0]) and any(cell[:1].isalpha() for cell in below[1:]):
-            return _TwoHeaders(number + 1, separator, own, below)
-        if len(above) > 1 and not above[0] and above[1]:
-            return _TwoHeaders(number, separator, above, own)
+        if not at and not any(own[1:]) and number >= 2:  # pandas gives the time's name a third row
+            return _TwoHeaders(number, separator, at, _cells(lines[number - 2], separator), above)
+        if (
+            below[at : at + 1] in ([""], [own[at]])
+            and below != own
+            and any(cell[:1].isalpha() for cell in below)
+        ):
+            return _TwoHeaders(number + 1, separator, at, own, below)
+        if not at and len(above) > 1 and not above[0] and above[1]:
+            return _TwoHeaders(number, separator, at, above, own)
         return None
     return None
 
@@ -105,8 +114,12 @@ def _find_two_headers(lines: list[str]) -> _TwoHeaders | None:
 def _under_two_headers(
     path: Path, text: str, headers: _TwoHeaders, number: int
 ) -> tuple[Table, list[Series]]:
-    names, columns, component = ["time"], {}, ""
-    for top, metric in itertools.zip_longest(headers.components[1:], headers.metrics[1:], fillvalue=""):
+    names: list[str] = []
+    columns, component = {}, ""
+    for top, metric in itertools.zip_longest(headers.components, headers.metrics, fillvalue=""):
+        if len(names) == headers.time_column:
+            names.append("time")
+            continue
         if not (top and metric) and column_key(top or metric) in _LABEL_KEYS:
             names.append("label")
             continue
@@ -128,7 +141,7 @@ def _under_two_headers(
     return table, [
         Series(*key, number, rows, table.numbers(name, allow_missing=True))
         for name, key in columns.items()
-        if name
+        if name and _is_metric(table, name)
     ]
 
 

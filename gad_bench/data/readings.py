@@ -76,8 +76,8 @@ def _in_order(series: Series, table: Table, times: np.ndarray) -> np.ndarray:
         raise table.error(
             second,
             f"the time {table.column('time')[second]!r} is repeated from line {table.lines[first]}, so "
-            f"{series.metric} of {series.component} has two values. Remove one, or write the times with "
-            "their seconds and zone.",
+            f"{series.metric} of {series.component} has two values. Remove one, write the times with "
+            "their seconds and zone, or name the columns that tell the rows apart component and metric.",
         )
     return rows
 

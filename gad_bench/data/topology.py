@@ -35,7 +35,7 @@ def read_topology(path: Path, components: np.ndarray) -> np.ndarray:
 def component_positions(table: Table, role: str, components: np.ndarray) -> np.ndarray:
     """The position of the component that each row names, or -1 for an empty cell."""
     position = {name: index for index, name in enumerate(components.tolist())}
-    names = table.column(role).to_list()
+    names = table.column(role).str.normalize("NFC").to_list()
     for row, name in enumerate(names):
         if name and name not in position:
             problem = f"there are no metrics for a component named {name[:60]!r}. Correct or remove the row."

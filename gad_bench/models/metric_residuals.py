@@ -104,7 +104,7 @@ class MetricResiduals(MetricDetector):
         return parts * (self._handed_over(own) / parts.sum(axis=2).clip(min=1e-300))[..., None]
 
     def _handed_over(self, own: np.ndarray) -> np.ndarray:
-        """Each caller shares `hand_over` of its blame among itself and its callees, by their squared blame."""
+        """A caller splits `hand_over` of its blame between itself and its callees, by squared blame."""
         calls = sparse.csr_array((np.ones(self.calls_.shape[1]), tuple(self.calls_)), (own.shape[1],) * 2)
         claims = np.square(own)
         per_claim = self.hand_over * own / (claims + claims @ calls.T).clip(min=1e-300)

@@ -49,6 +49,12 @@ def test_two_headers_as_a_spreadsheet_saves_them(write):
     np.testing.assert_array_equal(read.values, [[[0.5, 2], [3, np.nan]], [[1.5, np.nan], [4, np.nan]]])
 
 
+def test_the_time_may_be_in_any_column_and_an_accent_has_one_spelling(write):
+    read = read_metrics(write("caf\u00e9,time,cafe\u0301\ncpu,,mem\n1,5,2\n"))
+    assert (read.components.tolist(), read.times.tolist()) == (["caf\u00e9"], [5])
+    assert read.values.tolist() == [[[1, 2]]]
+
+
 def test_a_wide_table_with_components_passes_over_tags_and_second_times(write):
     read = read_metrics(write("Date,Time,Host,zone,cpu\n2024-01-01,10:00,b,eu,1\n2024-01-01,10:00,a,eu,2\n"))
     assert (read.components.tolist(), read.metric_names.tolist()) == (["a", "b"], ["cpu"])

@@ -1,4 +1,4 @@
-"""TopoMAD's training step and scoring at the shapes of MBD and MMS, against its authors' way; and its memory."""
+"""TopoMAD's training step and scoring at the shapes of MBD and MMS against its authors' way; its memory."""
 
 import time
 
@@ -45,7 +45,8 @@ def report(title, ours, peer, peer_scale, goal):
     own, theirs = np.median(turns, axis=0)
     verdict = "met" if theirs / own >= goal else "MISSED"
     print(
-        f"{title}: {theirs / own:.1f}x (goal {goal}x: {verdict}); ours {own * 1e3:.1f} ms; peer {theirs * 1e3:.0f} ms"
+        f"{title}: {theirs / own:.1f}x (goal {goal}x: {verdict}); "
+        f"ours {own * 1e3:.1f} CPU-ms; peer {theirs * 1e3:.0f} CPU-ms"
     )
 
 
