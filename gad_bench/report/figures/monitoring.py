@@ -50,7 +50,7 @@ def timeline(arrays: Arrays) -> Figure:
     if n_rows:
         _heat_map(figure, arrays)
     ticks = np.unique(np.linspace(0, len(scores) - 1, 9)[1::2].astype(int))
-    panels[-1].set_xticks(ticks, [time[:19] for time in arrays["ids"][ticks]])
+    panels[-1].set_xticks(ticks, [time[:19].replace(" ", "\n") for time in arrays["ids"][ticks]])
     figure.legend(loc="outside upper center", ncols=4)
     return figure
 
