@@ -19,7 +19,7 @@ class AutoEncoder(auto_encoder.AutoEncoder):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         weights = state.pop("weights", None)
-        vars(self).update(state, criterion=torch.nn.MSELoss(), device=torch.device("cpu"))
+        self.__dict__.update(state, criterion=torch.nn.MSELoss(), device=torch.device("cpu"))
         if weights is not None:
             with seeded(0):
                 self.build_model()

@@ -5,6 +5,7 @@ import zipfile
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -46,7 +47,7 @@ def load_batadal() -> MetricsDataset:
             for name, (letter, _, component) in signals.items()
         ]
         periods.append(assemble(table.path, [table], series, day_first=True)[0])
-    joined = {
+    joined: dict[str, Any] = {
         field: np.concatenate([getattr(period, field) for period in periods])
         for field in ("ids", "times", "values")
     }
@@ -58,7 +59,8 @@ def load_batadal() -> MetricsDataset:
 
 def epanet_edges(text: str, measured: np.ndarray) -> np.ndarray:
     """Joins two measured components if water passes between them by no third, or one controls the other."""
-    sections, rows = defaultdict(list), []
+    sections: dict[str, list[list[str]]] = defaultdict(list)
+    rows = sections[""]
     for line in text.splitlines():
         words = line.partition(";")[0].split()
         if words and words[0].startswith("["):

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from gad_bench.core.dataset import label_text
 from gad_bench.core.errors import InputError
@@ -75,7 +76,8 @@ def _read(
         ]
         if not files:
             raise InputError(f"{path} holds no metrics. Put one .csv file per component in it.")
-    tables, series, file_of = [], [], {}
+    tables, series = [], []
+    file_of: dict[tuple[str, str], Path] = {}
     for number, file in enumerate(files):
         table, own = read_series(file, number)
         tables.append(table)
@@ -104,7 +106,7 @@ def _labelled_steps(path: Path, tables: list[Table], steps: list[np.ndarray], co
         if "label" in table:
             column = table.text("label")
             meanings = {text: _FLAGS.get(label_text(text).lower()) for text in column.unique()}
-            flags = column.replace_strict(meanings, return_dtype=bool)
+            flags = column.replace_strict(meanings, return_dtype=pl.Boolean)
             table.refuse(flags.is_null(), column, "is neither 0 nor 1. Write 1 for an anomaly.")
             is_anomaly[step_of_row[flags.to_numpy()]] = True
     return is_anomaly

@@ -80,7 +80,8 @@ class TopoMAD(MetricDetector):
         edges = [ends.tolist() for ends in samples.adjacency().nonzero()]
         with seeded(self.seed):
             self.network_ = TopoMADNetwork(
-                *values.shape[1:],
+                len(samples.components),
+                len(samples.metric_names),
                 edges,
                 self.hidden,
                 self.layers,

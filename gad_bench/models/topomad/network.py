@@ -92,7 +92,7 @@ class TopoMADNetwork(Network):
 
     def on_validation_loss(self, improved: bool) -> None:
         if not improved:
-            self.teacher_share /= 2
+            self.teacher_share.div_(2)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.hparams["lr"], fused=True)

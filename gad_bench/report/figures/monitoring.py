@@ -20,7 +20,8 @@ def figures(comparison: Comparison, outputs: Outputs | None) -> Iterator[tuple[s
         return
     rows, precisions = comparison.finished, comparison.per_cell("auprc")
     for dataset in comparison.datasets:
-        of_dataset, shown = rows[rows["dataset_label"] == dataset], []
+        of_dataset = rows[rows["dataset_label"] == dataset]
+        shown: list[str] = []
         for label in precisions.loc[dataset].dropna().sort_values(ascending=False).index:
             trial = of_dataset[of_dataset["method_label"] == label].sort_values("seed").iloc[0]
             is_wanted = not shown or (trial["method"] == "topomad" and "topomad" not in shown)
