@@ -1,6 +1,5 @@
 """The commands that run a sweep or look at one."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -43,4 +42,4 @@ def ui(root: str = "multirun", port: int = 5000) -> None:
     """Serve MLflow's page for ROOT's sweeps on 127.0.0.1."""
     from gad_bench.runner.mlflow_store import serve_ui
 
-    sys.exit(serve_ui(Path(root).expanduser().resolve(), port))
+    serve_ui(Path(root).expanduser().resolve(), port)

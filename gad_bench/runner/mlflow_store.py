@@ -1,10 +1,9 @@
 """Where MLflow's data is, and its page."""
 
 import os
-import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from gad_bench.core.errors import InputError
 from gad_bench.core.files import atomic, lock
@@ -14,6 +13,7 @@ _DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",  # it would look up the prices of language models
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+    "MLFLOW_ENABLE_AI_GATEWAY": "false",
     "MLFLOW_LOGGING_LEVEL": "ERROR",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
@@ -40,19 +40,23 @@ def open_client(root: Path) -> Any:
     return MlflowClient(own_server() or _database_uri(root))
 
 
-def serve_ui(root: Path, port: int) -> int:
+def serve_ui(root: Path, port: int) -> NoReturn:
+    """This process becomes the server, so that whatever stops it stops the server."""
     uri = own_server()
     if uri and uri.startswith(("http:", "https:")):
         raise InputError("MLFLOW_TRACKING_URI names a server, which has its own page. Open that address.")
     if not uri and not (root / "mlflow.db").exists():
         raise InputError(f"There is no mlflow.db in {root}. Run a sweep first, or set root=FOLDER.")
     prepare_environment()
-    print(f"MLflow will be at http://127.0.0.1:{port} in a few seconds. Ctrl-C stops it.", flush=True)
+    # Without the query, the page opens on its view for language models.
+    address = f"http://127.0.0.1:{port}/#/experiments?workflowType=machine_learning"
+    print(f"In a few seconds, open {address}\nCtrl-C stops it.", flush=True)
     command = [sys.executable, "-m", "mlflow", "server", "--host=127.0.0.1", f"--port={port}", "--workers=1"]
     command += [f"--backend-store-uri={uri or _sqlite_uri(root / 'mlflow.db')}", "--no-serve-artifacts"]
+    command += ["--uvicorn-opts=--log-level warning"]
     command += [f"--default-artifact-root={(root / 'mlflow-artifacts').as_uri()}"]
     # With `docker` on its PATH, the server would contact the Docker daemon.
-    return subprocess.call(command, env={**os.environ, "PATH": str(Path(sys.executable).parent)})
+    os.execve(sys.executable, command, {**os.environ, "PATH": str(Path(sys.executable).parent)})
 
 
 def _database_uri(root: Path) -> str:
