@@ -49,7 +49,7 @@ def _search(indptr: np.ndarray, indices: np.ndarray) -> np.ndarray:
                         queue[stop] = other
                         stop += 1
                     elif other != root and branch[other] != branch[node]:
-                        shortest = min(shortest, step + depth[other] + 1)
+                        shortest = min(shortest, step + depth[other] + 1)  # type: ignore[assignment]
             if shortest <= LONGEST:
                 break
         if shortest <= LONGEST:
