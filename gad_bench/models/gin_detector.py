@@ -50,8 +50,9 @@ class GinDetector(Detector):
                 f"{type(self).__name__} needs at least {self.least_graphs} training graphs, and has "
                 f"{len(samples)}."
             )
-        self.uses_labels_ = samples.node_labels is not None
-        self.values_ = np.unique(samples.labels_or_degrees)
+        # One label on every node is as good as none, and OCGIN's first norm would turn it into zeros.
+        self.uses_labels_ = samples.node_labels is not None and bool(np.ptp(samples.node_labels))
+        self.values_ = np.unique(samples.labels_or_degrees if self.uses_labels_ else samples.degrees)
         training, held_out = self._split(np.random.default_rng(self.seed).permutation(len(samples)))
         drawn = self._cut(training)
         with seeded(self.seed):

@@ -174,3 +174,12 @@ def test_node_labels_are_used_in_scoring_only_if_they_were_in_fitting():
     assert (detector.decision_function(labelled) == detector.decision_function(bare)).all()
     with pytest.raises(InputError, match="node labels"):
         detector.fit(labelled).decision_function(bare)
+
+
+def test_one_label_on_every_node_counts_as_none():
+    bare = replace(varied(0), node_labels=None)
+    alike = replace(bare, node_labels=np.full(bare.n_nodes, 6))
+    found, expected = (
+        OCGIN(width=4, epochs=1).fit(given).decision_function(given) for given in (alike, bare)
+    )
+    np.testing.assert_array_equal(found, expected)
