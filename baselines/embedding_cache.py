@@ -1,13 +1,12 @@
 """Lets the trials of a sweep share an embedding."""
 
-import time
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from gad_bench.core.code_version import code_version
-from gad_bench.core.context import current_context
+from gad_bench.core.context import clock, current_context
 from gad_bench.core.describe import describe, targets_of
 from gad_bench.core.files import Arrays, lock, read_arrays, write_arrays
 from gad_bench.core.hashing import digest
@@ -27,10 +26,10 @@ class CachedEmbedder:
         settings = describe(self.embedder)
         self.key = digest(settings, code_version(*targets_of(settings)), samples.digest)
         self.training_samples, self.fitted = samples, False
-        context, started = current_context(), time.perf_counter()
+        context, started = current_context(), clock()
         # Held until the trial ends, so that the next scorer finds the test vectors stored too.
         context.held.enter_context(lock(self.folder / self.key))
-        context.waited_seconds += time.perf_counter() - started
+        context.credit -= clock() - started
         return self
 
     def transform(self, samples: Samples) -> np.ndarray:
@@ -38,22 +37,22 @@ class CachedEmbedder:
         if (stored := read_arrays(path)) is None:
             write_arrays(path, stored := self._compute(samples))
         else:
-            context.borrowed_seconds += float(stored["seconds"])
+            context.credit += stored["seconds"]
             context.losses.extend(stored["losses"].tolist())
         return stored["vectors"]
 
     def _compute(self, samples: Samples) -> Arrays:
-        context, started = current_context(), time.perf_counter()
+        context, started = current_context(), clock()
         is_training, known_losses = samples is self.training_samples, len(context.losses)
         if not self.fitted:
             self.embedder.fit(self.training_samples)
             self.fitted = True
             if not is_training:  # the stored training vectors have already brought the fit's time and curve
-                context.waited_seconds += time.perf_counter() - started
+                context.credit -= clock() - started
                 del context.losses[known_losses:]
-                started = time.perf_counter()
+                started = clock()
         return {
             "vectors": self.embedder.transform(samples),
-            "seconds": np.array(time.perf_counter() - started),
+            "seconds": clock() - started,
             "losses": np.array(context.losses[known_losses:]),
         }

@@ -1,10 +1,18 @@
 """What the runner lends a method for one trial, so that no method needs a setting for it."""
 
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
+
+import numpy as np
+
+
+def clock() -> np.ndarray:
+    """Wall seconds and CPU seconds."""
+    return np.array([time.perf_counter(), time.process_time()])
 
 
 @dataclass
@@ -15,10 +23,8 @@ class RunContext:
     checkpoint_seconds: float = 60.0
     losses: list[float] = field(default_factory=list)
     """Mean training loss of each epoch."""
-    borrowed_seconds: float = 0.0
-    """Work that a cache or checkpoint saved. It still counts towards the method's time."""
-    waited_seconds: float = 0.0
-    """Time that was not the method's own, such as waiting for another trial."""
+    credit: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    """Added to `clock`: work that a cache or checkpoint saved, less time that was not the method's own."""
     trainings: int = 0
     """Networks trained so far, which numbers their checkpoints."""
     held: ExitStack = field(default_factory=ExitStack)

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from pytorch_lightning import Callback, Trainer
 
-from gad_bench.core.context import RunContext
+from gad_bench.core.context import RunContext, clock
 from gad_bench.core.files import atomic
 from gad_bench.models.network import seeded
 
@@ -71,7 +71,7 @@ class Resumable(Callback):
 
     def __init__(self, path: Path, context: RunContext) -> None:
         self.path, self.context = path, context
-        self.started = self.last_saved = time.perf_counter()
+        self.started, self.last_saved = clock(), time.perf_counter()
 
     def intact_checkpoint(self) -> Path | None:
         try:
@@ -87,8 +87,8 @@ class Resumable(Callback):
             self.last_saved = time.perf_counter()
 
     def state_dict(self) -> dict[str, Any]:
-        return {"seconds": time.perf_counter() - self.started}
+        return {"seconds": (clock() - self.started).tolist()}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.started -= state_dict["seconds"]
-        self.context.borrowed_seconds += state_dict["seconds"]
+        self.context.credit += state_dict["seconds"]

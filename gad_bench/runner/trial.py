@@ -1,7 +1,6 @@
 """Run one trial in this process, and store how it ended."""
 
 import errno
-import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gad_bench.core.context import RunContext, use_context
+from gad_bench.core.context import RunContext, clock, use_context
 from gad_bench.core.detector import seed_globals, seed_method
 from gad_bench.core.errors import InputError
 from gad_bench.core.files import Arrays, remove
@@ -90,11 +89,10 @@ def _measure(
 
 @contextmanager
 def _timed(name: str, timings: dict[str, float], context: RunContext) -> Iterator[None]:
-    context.borrowed_seconds = context.waited_seconds = 0.0
-    started, cpu_started = time.perf_counter(), time.process_time()
+    started = clock() + context.credit
     yield
-    timings[name] = time.perf_counter() - started + context.borrowed_seconds - context.waited_seconds
-    timings["cpu_seconds"] += time.process_time() - cpu_started + context.borrowed_seconds
+    timings[name], cpu_seconds = (clock() + context.credit - started).tolist()
+    timings["cpu_seconds"] += cpu_seconds
 
 
 def _is_out_of_memory(error: Exception) -> bool:

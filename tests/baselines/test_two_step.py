@@ -19,7 +19,7 @@ CALLS = []
 class Counted(WeisfeilerLehman):
     def fit(self, graphs):
         CALLS.append("fit")
-        time.sleep(0.02)
+        time.sleep(0.3)  # far longer than taking a free lock, which is not charged
         return super().fit(graphs)
 
     def transform(self, graphs):
@@ -34,12 +34,13 @@ def test_an_embedding_serves_every_scorer_and_its_time_counts_for_each(tmp_path)
         CALLS.clear()
         with use_context(RunContext(embedding_folder=folder)) as context:
             scores = TwoStep(Counted(**settings), scorer).fit(train).decision_function(test)
-        return scores.tolist(), context.borrowed_seconds, list(CALLS)
+        return scores.tolist(), context.credit[0], list(CALLS)
 
     uncached = trial(KNN(), folder=None)[0]
-    assert trial(LESINN())[1:] == (0, ["fit", "transform", "transform"])
+    _, borrowed, calls = trial(LESINN())
+    assert borrowed <= 0 and calls == ["fit", "transform", "transform"]
     scores, borrowed, calls = trial(KNN())
-    assert (scores, calls) == (uncached, []) and borrowed >= 0.02
+    assert (scores, calls) == (uncached, []) and borrowed > 0
     assert trial(KNN(), rounds=2)[2] == ["fit", "transform", "transform"]
     for damaged in tmp_path.glob(f"*-{test.digest}.npz"):
         damaged.write_bytes(damaged.read_bytes()[:-40])
