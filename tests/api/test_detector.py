@@ -93,7 +93,7 @@ def test_scoring_the_training_traces_finds_and_explains_the_odd_one(method):
 
 def test_scoring_the_training_metrics_finds_the_fault_and_its_component():
     dataset = load_simulated_service(300, 30)
-    table = make_detector("mahalanobis").fit(dataset).explain(dataset)
+    table = make_detector("metric_residuals").fit(dataset).explain(dataset)
     [(start, end)], [culprit] = dataset.faults, dataset.culprits
     assert table["is_anomaly"][start:end].all() and start <= table["score"].argmax() <= end
     assert table["reason"][start].startswith(f"{dataset.samples.components[culprit]} latency ")
