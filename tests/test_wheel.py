@@ -39,5 +39,6 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path):
         "id,smiles\n" + "".join(f"00{n},{'C' * n}O\n" for n in range(1, 60))
     )
     run("gad-bench", "fit", "data=molecules.csv", "model=model")
-    run("gad-bench", "score", "data=molecules.csv", "model=model", "out=scores.csv")
+    run("gad-bench", "score", "data=molecules.csv", "model=model", "out=scores.csv", "report=odd.html")
+    assert "<svg" in (tmp_path / "odd.html").read_text()
     assert (tmp_path / "scores.csv").read_text().splitlines()[7].startswith("007,")
