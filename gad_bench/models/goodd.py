@@ -104,16 +104,18 @@ class GOODDNetwork(Network):
         batches = (self.transfer_batch_to_device(batch, self.device, 0) for batch in self.training_batches)
         parts = [self.group_vectors(self.encode(batch)[1]) for batch in batches]
         points = torch.cat(parts)
-        self.centroids = k_means(points, len(self.centroids), seed)
-        groups, self.spreads = assign(points, self.centroids)
+        self.centroids.copy_(k_means(points, len(self.centroids), seed))
+        groups, spreads = assign(points, self.centroids)
+        self.spreads.copy_(spreads)
         self._groups = groups.split([len(part) for part in parts])
 
     def on_train_epoch_start(self) -> None:
         self.regroup(derive_seed(self.current_epoch))
 
     def on_train_epoch_end(self) -> None:
-        stds, self.loss_means = torch.std_mean(torch.cat(self._epoch_losses), dim=0, correction=0)
-        self.loss_stds = stds.clamp(min=1e-6)  # equal graphs have equal losses
+        stds, means = torch.std_mean(torch.cat(self._epoch_losses), dim=0, correction=0)
+        self.loss_means.copy_(means)
+        self.loss_stds.copy_(stds.clamp(min=1e-6))  # equal graphs have equal losses
         self._epoch_losses.clear()
 
     def configure_optimizers(self) -> torch.optim.Optimizer:

@@ -5,6 +5,9 @@ from scipy import sparse
 
 from gad_bench.core.graphs import Graphs
 
+_COLUMNS = 32
+"""Of a matrix power that are held at once, so that memory is linear in the nodes."""
+
 
 def attributes_or_degree(graphs: Graphs) -> np.ndarray:
     """Nodes x features, as in the GLocalKD paper: the attributes, or else the degree as one number."""
@@ -30,6 +33,3 @@ def structure_codes(graphs: Graphs) -> np.ndarray:
             returns[nodes, steps + 1] += np.vecdot(after, after)
             before = after
     return np.hstack([returns, np.eye(16)[np.minimum(graphs.degrees, 15)]], dtype=np.float32)
-
-
-_COLUMNS = 32

@@ -46,7 +46,9 @@ class Edges(NamedTuple):
         around = touching / np.maximum(touching.sum(axis=1), 1)[:, None]
         graph = classes.graph[one]
         pool = one_hot(graph, len(classes.graphs)).T * directed
-        return cls(*map(SparseMatrix.of, (ends, around, pool)), torch.from_numpy(graph))
+        return cls(
+            SparseMatrix.of(ends), SparseMatrix.of(around), SparseMatrix.of(pool), torch.from_numpy(graph)
+        )
 
 
 class Batch(NamedTuple):

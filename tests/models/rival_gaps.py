@@ -32,11 +32,11 @@ def report(title, name, method, **scorers):
         print(f"{title}, {name}, {scorer}: {auroc:.3f}", flush=True)
 
 
-def scoring_among_test_graphs():
+def scoring_among_test_graphs(*names):
     def among_test_graphs(detector, test):
         return contrast(*detector.network_.views(detector._batch(test))).detach().numpy()
 
-    for name in ("bzr", "cox2"):
+    for name in names:
         report("SIGNET", name, SIGNET, among_test_graphs=among_test_graphs)
 
 
@@ -53,6 +53,6 @@ def constant_input():
 
 
 if __name__ == "__main__":
-    scoring_among_test_graphs()
+    scoring_among_test_graphs("bzr", "cox2", "dhfr", "enzymes")
     sum_pooling()
     constant_input()

@@ -11,7 +11,7 @@ from gad_bench.catalog import build_dataset, build_method, load_config
 from tests.speed.measure import compare
 
 DATASETS = ("cox2", "enzymes", "imdb_binary")
-EPOCHS = {"ocgin": 5, "ocgtl": 6, "goodd": 10, "signet": 12}
+EPOCHS = {"ocgin": 12, "ocgtl": 6, "goodd": 10, "signet": 12}
 TRAINING_GRAPHS = 128
 
 
