@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from gad_bench.core.code_version import code_version
 from gad_bench.core.context import clock, current_context
-from gad_bench.core.describe import describe, targets_of
+from gad_bench.core.describe import describe
 from gad_bench.core.files import Arrays, lock, read_arrays, write_arrays
 from gad_bench.core.hashing import digest
+from gad_bench.core.object_version import object_version
 from gad_bench.core.samples import Samples
 
 
@@ -23,8 +23,7 @@ class CachedEmbedder:
         self.embedder, self.folder = embedder, folder
 
     def fit(self, samples: Samples) -> Self:
-        settings = describe(self.embedder)
-        self.key = digest(settings, code_version(*targets_of(settings)), samples.digest)
+        self.key = digest(describe(self.embedder), object_version(self.embedder), samples.digest)
         self.training_samples, self.fitted = samples, False
         context, started = current_context(), clock()
         # Held until the trial ends, so that the next scorer finds the test vectors stored too.

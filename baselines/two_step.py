@@ -27,7 +27,8 @@ class TwoStep(Detector):
         return tuple(self.finds)
 
     def check_settings(self) -> None:
-        self.embedder.check_settings()
+        for step in (self.embedder, self.scorer):
+            getattr(step, "check_settings", lambda: None)()
 
     def fit(self, samples: Samples) -> Self:
         embedder, folder = clone(self.embedder), current_context().embedding_folder

@@ -1,7 +1,9 @@
 """The shipped configs, and the datasets and methods that configs describe. Heavy imports come late."""
 
+import inspect
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -46,7 +48,7 @@ def load_config(group: str, name: str, dataset: Mapping[str, Any] | None = None)
 def build_dataset(option: str, config: Mapping[str, Any]) -> "Dataset":
     if missing := [key for key, value in config.items() if value == "???"]:
         raise InputError(f"dataset={option} needs dataset.{missing[0]}=...")
-    dataset: Dataset = _instantiate({k: v for k, v in config.items() if k not in DATASET_KEYS})
+    dataset: Dataset = _build(config, DATASET_KEYS)
     given = {key: config[key] for key in ("anomaly", "normal") if config.get(key) is not None}
     # A user's own files are named after their path, and every other dataset after its config.
     name = config.get("name") or (dataset.name if "name" in config else option)
@@ -54,18 +56,31 @@ def build_dataset(option: str, config: Mapping[str, Any]) -> "Dataset":
 
 
 def build_method(config: Mapping[str, Any]) -> Any:
-    method = _instantiate({key: value for key, value in config.items() if key not in METHOD_KEYS})
+    method = _build(config, METHOD_KEYS)
     if hasattr(method, "check_settings"):
         method.check_settings()
     return method
 
 
+def locate_target(name: str) -> Any:
+    from hydra._internal.utils import _locate  # its public wrappers also log the error
+
+    try:
+        return _locate(name)
+    except (ImportError, ValueError) as error:
+        raise InputError(" ".join(str(error).splitlines())) from error
+
+
+def _build(config: Mapping[str, Any], runner_keys: tuple[str, ...]) -> Any:
+    if "_target_" not in config:
+        raise InputError(
+            "The config has no _target_. Name its class or function there, such as my_module.Mine."
+        )
+    return _instantiate({key: value for key, value in config.items() if key not in runner_keys})
+
+
 def _instantiate(config: Any) -> Any:
     """Hydra's `_target_`, for resolved values: text is not interpolated again, and errors are not wrapped."""
-    from functools import partial
-
-    from hydra.utils import get_object
-
     if isinstance(config, list):
         return [_instantiate(item) for item in config]
     if not isinstance(config, Mapping):
@@ -73,5 +88,9 @@ def _instantiate(config: Any) -> Any:
     arguments = {key: _instantiate(value) for key, value in config.items() if not key.startswith("_")}
     if "_target_" not in config:
         return arguments
-    target = get_object(config["_target_"])
+    target = locate_target(config["_target_"])
+    parameters = inspect.signature(target).parameters
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        for key in arguments:
+            require_choice(f"setting of {config['_target_']}", key, parameters)
     return partial(target, **arguments) if config.get("_partial_") else target(**arguments)

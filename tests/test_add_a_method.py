@@ -4,12 +4,13 @@ import re
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from gad_bench import Detector, evaluate
+from gad_bench import Detector, InputError, evaluate, load_dataset
 from gad_bench.testing import check_detector
 from tests.runner.inspection import mlflow_runs, results
 
@@ -88,3 +89,10 @@ def test_evaluate_keeps_finished_trials_and_warns_of_failed_ones(tmp_path):
     with pytest.warns(UserWarning, match="KeyError: 'oops'"):
         rows = evaluate([Flawed("unseeded"), Broken()], folds=[0], root=tmp_path)
     assert rows["status"].tolist() == ["ok", "failed"] and rows["fit_seconds"][0] == first["fit_seconds"][0]
+
+    mutag = load_dataset("mutag")
+    flipped = replace(mutag, labels=mutag.labels.astype(int), anomaly=1)
+    evaluate("size", [mutag, flipped], folds=0, root=tmp_path, sweep="both")
+    assert results(tmp_path, "both")["dataset.anomaly"].tolist() == [-1, 1]
+    with pytest.raises(InputError, match="have one name"):
+        evaluate("size", [mutag, replace(mutag, labels=mutag.labels[::-1])], root=tmp_path)

@@ -8,6 +8,8 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import check_array, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
+from gad_bench.core.errors import require_count
+
 
 class LESINN(BaseDetector):
     """The distance to the nearest member of a small random subset of the training points, averaged."""
@@ -21,6 +23,9 @@ class LESINN(BaseDetector):
     ) -> None:
         super().__init__(contamination=contamination)
         self.n_subsets, self.subset_size, self.random_state = n_subsets, subset_size, random_state
+
+    def check_settings(self) -> None:
+        require_count(n_subsets=self.n_subsets, subset_size=self.subset_size)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         points = check_array(X)

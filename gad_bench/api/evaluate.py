@@ -13,7 +13,7 @@ import pandas as pd
 
 from gad_bench.api.model import Model
 from gad_bench.catalog import build_method, descriptions, load_config
-from gad_bench.core.code_version import code_version
+from gad_bench.core.code_version import forget_sources
 from gad_bench.core.context import RunContext
 from gad_bench.core.dataset import Dataset
 from gad_bench.core.describe import describe
@@ -23,7 +23,7 @@ from gad_bench.protocols.protocol import Protocol
 from gad_bench.runner.cell import Cell, Settings
 from gad_bench.runner.finish import finish_sweep
 from gad_bench.runner.monitor import monitored
-from gad_bench.runner.planning import Planner, check_method, normalised_protocol
+from gad_bench.runner.planning import Planner, check_method, normalised_protocol, source_version
 from gad_bench.runner.rows import sweep_rows
 from gad_bench.runner.status import describe_failures
 from gad_bench.runner.sweep_folder import SweepFolder
@@ -39,7 +39,7 @@ def evaluate(
     datasets: str | Dataset | Sequence[str | Dataset] = "mutag",
     *,
     seed: int | Sequence[int] = 0,
-    folds: Sequence[int] | None = None,
+    folds: int | Sequence[int] | None = None,
     root: str | Path = "multirun",
     sweep: str = "adhoc",
     device: str = "auto",
@@ -57,21 +57,27 @@ def evaluate(
         require_choice("argument", key, [field.name for field in fields(Protocol)])
     grid = itertools.product(*map(_as_list, protocol.values()))
     protocols = [normalised_protocol(dict(zip(protocol, values, strict=True))) for values in grid]
+    forget_sources()  # a long-lived process sees files change
+    chosen_folds = None if folds is None else _as_list(folds)
     jobs: list[_Job] = []
     version_of: Callable[..., str]
     for dataset in _as_list(datasets):
+        if not isinstance(dataset, str | Dataset):
+            raise InputError(f"{dataset!r:.80} is no dataset. Pass a name, or load_dataset('tu', path=...).")
         planner = Planner(None if isinstance(dataset, str) else dataset)
         for (name, method), rules, one_seed in itertools.product(_named(methods), protocols, _as_list(seed)):
             settings = _settings(dataset, name, method, rules, one_seed)
             if isinstance(method, str):
                 check_method(settings)
-                version_of, make = code_version, partial(build_method, settings.method_config)
+                version_of, make = source_version, partial(build_method, settings.method_config)
             else:
                 getattr(method, "check_settings", lambda: None)()
                 version_of, make = partial(object_version, method), partial(copy.deepcopy, method)
-            jobs.append((planner.plan(settings, folds and list(folds), version_of), make, planner))
+            jobs.append((planner.plan(settings, chosen_folds, version_of), make, planner))
 
     cells, tracker = [cell for cell, _, _ in jobs], Tracker(folder)
+    if len({cell.id for cell in cells}) < len({(cell.id, *cell.trials) for cell in cells}):
+        raise InputError("Two different datasets or methods have one name. Give each a name of its own.")
     folder.add(cells)
     with monitored(folder, folder.store.reopen(cells), tracker):
         for cell, make, planner in jobs:
@@ -93,6 +99,9 @@ def _settings(
         dataset_config = load_config("dataset", option)
     else:
         dataset_config = {"name": option, "task": task_for(dataset.samples.kind)}
+    if isinstance(dataset, Dataset):
+        classes = {"anomaly": dataset.anomaly, "normal": dataset.normal}
+        dataset_config |= {key: describe(value) for key, value in classes.items() if value is not None}
     if isinstance(method, str):
         method_config = load_config("method", method, dataset_config)
     elif isinstance(method, type) or not hasattr(method, "fit"):

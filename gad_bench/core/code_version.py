@@ -13,6 +13,8 @@ from pathlib import Path
 from gad_bench.core.hashing import digest
 
 OWN_PACKAGES = ("gad_bench", "baselines")
+LIBRARIES = ("pyod", "grakel", "sklearn")
+"""Configs name their classes directly. Such a class's own file counts, and the library's internals do not."""
 
 
 @cache
@@ -20,7 +22,7 @@ def code_version(*targets: str) -> str:
     """Version of the code behind dotted names such as `baselines.two_step.TwoStep`."""
     versions: dict[str, str] = {}
     pending = [module for target in targets if (module := _module_of(target))]
-    packages = {*OWN_PACKAGES, *(module.partition(".")[0] for module in pending if not _is_library(module))}
+    packages = {*OWN_PACKAGES, *(module.partition(".")[0] for module in pending)} - set(LIBRARIES)
     while pending:
         module = pending.pop()
         if module in versions:
@@ -40,11 +42,6 @@ def forget_sources() -> None:
 
 def is_installed(path: str | None) -> bool:
     return not {"site-packages", "dist-packages"}.isdisjoint(Path(path or "").parts)
-
-
-def _is_library(module: str) -> bool:
-    """Libraries that configs name directly. Their own file counts, and their internals do not."""
-    return module.partition(".")[0] in ("pyod", "grakel", "sklearn")
 
 
 def _module_of(name: str) -> str | None:

@@ -30,6 +30,12 @@ class Dataset:
     groups: np.ndarray | None = None
     """Samples with equal values stay in one fold."""
 
+    def __post_init__(self) -> None:
+        if np.asarray(self.labels).dtype.kind != "U" or not isinstance(self.labels, np.ndarray):
+            object.__setattr__(self, "labels", np.array([label_text(label) for label in self.labels]))
+        if len(self.labels) != len(self.samples):
+            raise InputError(f"{self.name} has {len(self.labels)} labels for {len(self.samples)} samples.")
+
     def __repr__(self) -> str:
         return f"Dataset({self.name!r}, {self.samples!r})"
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gad_bench.core.code_version import OWN_PACKAGES, code_version, forget_sources, is_installed
+from gad_bench.core.code_version import OWN_PACKAGES, code_version, is_installed
 from gad_bench.core.describe import describe, targets_of
 from gad_bench.core.hashing import digest
 
@@ -17,7 +17,6 @@ _PLAIN = (bool, int, float, str, type(None), np.generic, np.ndarray)
 
 def object_version(method: Any, *other_targets: str) -> str:
     """Covers the user's code as it is loaded now, and the files of the modules that it reaches."""
-    forget_sources()  # a long-lived process sees files change
     seen: dict[int, Any] = {}
     modules = {*targets_of(describe(method)), *other_targets}
     loaded = list(_walk(method, seen, modules))
@@ -51,7 +50,11 @@ def _parts(value: Any) -> list[Any]:
     if isinstance(value, CodeType):
         return list(value.co_consts)
     if isinstance(value, FunctionType):
-        used = [value.__globals__.get(name) for name in _names(value.__code__)]
+        names = _names(value.__code__)
+        used = [value.__globals__.get(name) for name in names]
+        # What it takes from a user's module, as loaded: the file may have been edited since.
+        users = [item for item in used if isinstance(item, ModuleType) and _is_users(item.__name__)]
+        used += [vars(module).get(name) for module in users for name in names]
         enclosed = inspect.getclosurevars(value).nonlocals
         return [value.__code__, value.__defaults__, value.__kwdefaults__, enclosed, *used]
     if isinstance(value, type):

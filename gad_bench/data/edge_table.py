@@ -111,6 +111,7 @@ def _node_values(table: Table, rows: np.ndarray, given: GivenColumns) -> tuple[d
     names = chosen_attributes(given, table.other_columns, table.path)
     if names is None:
         named = (name for name in table.other_columns if not name.startswith("Unnamed: "))  # pandas' index
+        named = (name for name in named if column_key(name) not in map(column_key, _CLASS_NAMES))
         names = sorted(filter(table.has_numbers, named), key=column_key)
     if names:
         try:

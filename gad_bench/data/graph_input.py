@@ -136,4 +136,28 @@ def as_attributes(values: np.ndarray, describe_node: Callable[[int], str]) -> np
 
 def dataset_of(arrays: Arrays, path: Path) -> Dataset:
     """The dataset that `GraphInput.to_arrays` stored, named after the user's file."""
-    return Dataset(samples=Graphs.from_arrays(arrays), labels=arrays["labels"], name=path.resolve().stem)
+    dataset = Dataset(samples=Graphs.from_arrays(arrays), labels=arrays["labels"], name=path.resolve().stem)
+    _refuse_copies_of_the_class(dataset, path)
+    return dataset
+
+
+def _refuse_copies_of_the_class(dataset: Dataset, path: Path) -> None:
+    """Merging tables often repeats a graph's class on its nodes, where a method would read the answer."""
+    graphs = dataset.samples
+    assert isinstance(graphs, Graphs)
+    _, firsts, classes = np.unique(dataset.labels, return_index=True, return_inverse=True)
+    first_node_of_class = graphs.offsets[firsts][classes][graphs.graph_of_node]
+    fields = {"the node label": (graphs.node_labels, "dataset.columns.node_label to another column, or none")}
+    if graphs.node_attributes is not None and graphs.attribute_names is not None:
+        remedy = "dataset.columns.attributes to the other columns, or none"
+        for name, values in zip(graphs.attribute_names, graphs.node_attributes.T, strict=True):
+            fields[f"the node attribute '{name}'"] = values, remedy
+    for field, (values, remedy) in fields.items():
+        if (
+            values is not None
+            and values.min() != values.max()
+            and (values == values[first_node_of_class]).all()
+        ):
+            raise InputError(
+                f"{path}: {field} only repeats each graph's class, and gives it away. Set {remedy}."
+            )

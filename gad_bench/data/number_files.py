@@ -3,6 +3,7 @@
 import io
 import itertools
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -53,6 +54,13 @@ class NumberFile:
             row = int(np.isfinite(values).all(axis=1).argmin())
             raise self.error(row, "a value is not a finite number, or is too large. Replace it.")
         return values
+
+    def refuse_decimal_commas(self) -> None:
+        """`0,25` on every line may be one number or two."""
+        if all(re.fullmatch(r"-?\d+,\d+", text) for _, text in self._lines()) and next(self._lines(), None):
+            raise self.error(
+                0, "this could be one number or two. Use a decimal point, or a space after the comma."
+            )
 
     def error(self, row: int, problem: str) -> InputError:
         """An error that names the line of a row of the matrix."""

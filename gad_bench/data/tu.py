@@ -121,6 +121,7 @@ def _parse(files: dict[str, NumberFile]) -> Arrays:
         rows = per_item("node_labels", np.int64, len(order), "nodes")[order]
         fields["node_labels"] = rows[:, 0] if rows.shape[1] == 1 else hash_rows(rows).view(np.int64)
     if "node_attributes" in files:
+        files["node_attributes"].refuse_decimal_commas()
         fields["node_attributes"] = per_item("node_attributes", np.float32, len(order), "nodes")[order]
     arrays = Graphs.from_edges(sizes, sources, targets, **fields).to_arrays()
     if "graph_labels" in files:
@@ -144,7 +145,9 @@ def _read_indicator(file: NumberFile) -> np.ndarray:
 
 def _read_edges(file: NumberFile, graph_of_node: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     edges = file.read(np.int32, width=2)
-    if len(edges) and (edges.min() < 1 or edges.max() > len(graph_of_node)):
+    if not len(edges):
+        raise InputError(f"{file} is empty, as after a copy that was cut short. It needs one line per edge.")
+    if edges.min() < 1 or edges.max() > len(graph_of_node):
         row, column = np.argwhere((edges < 1) | (edges > len(graph_of_node)))[0]
         raise file.error(
             row, f"there is no node {edges[row, column]}. Nodes are numbered from 1 to {len(graph_of_node)}."

@@ -1,5 +1,6 @@
 """From Hydra's grid of overrides to planned cells."""
 
+import itertools
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
@@ -8,11 +9,13 @@ from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
+from gad_bench.catalog import CONF
 from gad_bench.core.errors import InputError
 from gad_bench.core.hashing import digest
 from gad_bench.protocols.protocol import Protocol
 from gad_bench.runner.cell import Cell, Settings
-from gad_bench.runner.config_errors import explained
+from gad_bench.runner.config_errors import GROUPS, explained
+from gad_bench.runner.overrides import PATH_KEYS
 from gad_bench.runner.planning import Planner, normalised_protocol
 from gad_bench.runner.supervisor import Resources
 
@@ -25,8 +28,8 @@ def plan_grid(grid: Sequence[Sequence[str]], compose: Compose, master: DictConfi
     for override in {override for overrides in grid for override in overrides} - set(grid[0]):
         if _key(override) in RUN_KEYS:
             raise InputError(f"{_key(override)} takes one value: it cannot be swept.")
-    config_dirs = [s.path for s in master.hydra.runtime.config_sources if s.provider == "command-line"]
-    import_paths = [str(path) for d in map(Path, config_dirs) for path in (d, d / "method", d.parent)]
+    config_dirs = _config_dirs(master)
+    import_paths = [str(path) for d in config_dirs for path in (d, d / "method", d.parent)]
     import_paths.append(str(Path.cwd()))
     sys.path += [path for path in import_paths if path not in sys.path]
     flags = [f"--config-dir={folder}" for folder in config_dirs]
@@ -50,12 +53,30 @@ def _settings(overrides: Sequence[str], compose: Compose) -> tuple[Settings, Any
     with explained(overrides, compose):
         config = compose(overrides)
         choices = config.hydra.runtime.choices
+        _refuse_hidden_configs(choices, _config_dirs(config))
         names = ["dataset", "method", "seed", "folds", *(field.name for field in fields(Protocol))]
         values = {name: _plain(config[name]) for name in names}
     dataset, method, seed, folds = (values.pop(name) for name in names[:4])
+    # One spelling for each file, so that `x.csv` and `./x.csv` are one cell.
+    paths = {key: value for key, value in dataset.items() if key in PATH_KEYS and value not in (None, "???")}
+    dataset |= {key: str(Path(str(value)).expanduser().resolve()) for key, value in paths.items()}
     return Settings(
         choices.dataset, dataset, choices.method, method, normalised_protocol(values), seed
     ), folds
+
+
+def _config_dirs(config: DictConfig) -> list[Path]:
+    return [Path(s.path) for s in config.hydra.runtime.config_sources if s.provider == "command-line"]
+
+
+def _refuse_hidden_configs(choices: DictConfig, config_dirs: list[Path]) -> None:
+    """Hydra would take the shipped file of that name, without a word."""
+    for folder, group in itertools.product(config_dirs, GROUPS):
+        own, shipped = (place / group / f"{choices[group]}.yaml" for place in (folder, CONF))
+        if own.exists() and shipped.exists() and own.read_bytes() != shipped.read_bytes():
+            raise InputError(
+                f"{own} has the name of a shipped {group}, which would hide it. Rename your file."
+            )
 
 
 def _plain(value: Any) -> Any:

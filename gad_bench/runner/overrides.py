@@ -10,6 +10,7 @@ from gad_bench.core.errors import InputError
 
 PATH_KEYS = ("root", "path", "nodes", "topology", "faults")
 """Keys whose last part is one of these hold a path."""
+_NEVER_SWEPT = ("root", "sweep", "dataset.name", "dataset.columns.attributes")
 _FLAGS_WITH_VALUE = (
     *("--cfg", "-c", "--package", "-p", "--config-path", "-cp"),
     *("--config-name", "-cn", "--config-dir", "-cd", "--experimental-rerun"),
@@ -47,10 +48,10 @@ def hydra_arguments(arguments: Sequence[str]) -> list[str]:
 
 def _with_paths_quoted(override: str) -> str:
     key, _, value = override.partition("=")
-    is_text = key.rpartition(".")[2] in PATH_KEYS or key in ("sweep", "dataset.name", "dataset.anomaly")
-    if not is_text or value in ("", "null") or value.startswith(("'", '"', "{", "${")):
+    is_text = key.rpartition(".")[2] in PATH_KEYS or key in (*_NEVER_SWEPT, "dataset.anomaly")
+    if not is_text or value in ("", "null") or value.startswith(("'", '"', "{", "[", "${")):
         return override
-    is_one = key == "root" or Path(value).expanduser().exists()
+    is_one = key in _NEVER_SWEPT or Path(value).expanduser().exists()
     parts = [value] if is_one else value.split(",")
     is_label = key == "dataset.anomaly"  # a number stays one, as in a YAML file
     return f"{key}=" + ",".join(p if is_label and re.fullmatch(r"-?\d+", p) else quoted(p) for p in parts)

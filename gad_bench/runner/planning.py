@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from gad_bench.catalog import METHOD_KEYS, build_dataset, build_method
-from gad_bench.core.code_version import code_version
+from gad_bench.catalog import METHOD_KEYS, build_dataset, build_method, locate_target
+from gad_bench.core.code_version import LIBRARIES, OWN_PACKAGES, code_version
 from gad_bench.core.dataset import Dataset
 from gad_bench.core.describe import targets_of
 from gad_bench.core.errors import InputError
@@ -13,6 +13,14 @@ from gad_bench.core.hashing import digest
 from gad_bench.protocols.protocol import Protocol, Split, require_seed
 from gad_bench.runner.cell import Cell, Settings
 from gad_bench.tasks import load_task
+
+
+def source_version(*targets: str) -> str:
+    """A user's modules are imported first, since one may put the modules that it imports on the path."""
+    for target in targets:
+        if target.partition(".")[0] not in (*OWN_PACKAGES, *LIBRARIES):
+            locate_target(target)
+    return code_version(*targets)
 
 
 @dataclass
@@ -57,7 +65,7 @@ class Planner:
         return dataset, splits[split_key]
 
     def plan(
-        self, settings: Settings, folds: Any = None, version_of: Callable[..., str] = code_version
+        self, settings: Settings, folds: Any = None, version_of: Callable[..., str] = source_version
     ) -> Cell:
         require_seed("seed", settings.seed)
         dataset, splits = self.load(settings)
@@ -94,7 +102,7 @@ def check_method(settings: Settings) -> Any:
     """Build the method, so that a bad setting stops the sweep before it starts."""
     try:
         method = build_method(settings.method_config)
-    except (InputError, ImportError, TypeError) as error:
+    except (ValueError, TypeError) as error:
         raise InputError(f"method={settings.method}: {error}") from error
     return method
 

@@ -8,10 +8,9 @@ import sys
 import threading
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from gad_bench.catalog import build_method
-from gad_bench.core.code_version import code_version
 from gad_bench.core.context import RunContext
 from gad_bench.core.errors import InputError
 from gad_bench.runner.cell import Cell
@@ -25,7 +24,8 @@ def main() -> None:
     replies = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # a method's own prints must not mix with the replies
     requests: queue.SimpleQueue[str] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    threading.Thread(target=_listen, args=(os.fdopen(os.dup(0)), requests), daemon=True).start()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # a method's input() or breakpoint() must not wait for ever
 
     def reply(event: str, **details: Any) -> None:
         print(json.dumps({"event": event, **details}), file=replies)
@@ -47,16 +47,17 @@ def main() -> None:
             reply("ended")
 
 
-def _listen(requests: queue.SimpleQueue[str]) -> None:
-    # Its own handle, so that a child process that a method forks finds sys.stdin unlocked.
-    for line in os.fdopen(os.dup(0)):
+def _listen(stream: IO[str], requests: queue.SimpleQueue[str]) -> None:
+    for line in stream:
         requests.put(line)
     os._exit(0)  # the supervisor has gone, perhaps killed, and no trial may outlive it
 
 
 def _build_as_planned(cell: Cell) -> Any:
+    from gad_bench.runner.planning import source_version
+
     sys.path += [path for path in cell.import_paths if path not in sys.path]
-    if code_version(*cell.code_targets) != cell.code_version:
+    if source_version(*cell.code_targets) != cell.code_version:
         raise InputError(
             "The method's source has changed since the sweep was planned. Run the command again."
         )

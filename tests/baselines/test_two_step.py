@@ -48,6 +48,21 @@ def test_an_embedding_serves_every_scorer_and_its_time_counts_for_each(tmp_path)
     assert (scores, calls) == (uncached, ["fit", "transform"])
 
 
+def test_an_embedder_that_is_edited_in_a_notebook_is_computed_again(tmp_path):
+    def scores(factor):
+        namespace = {"__name__": "__main__", "Base": WeisfeilerLehman}
+        exec(
+            f"class Mine(Base):\n def transform(self, g): return {factor} * Base.transform(self, g)",
+            namespace,
+        )
+        with use_context(RunContext(embedding_folder=tmp_path)):
+            return (
+                TwoStep(namespace["Mine"](), KNN()).fit(random_graphs(0)).decision_function(random_graphs(1))
+            )
+
+    assert scores(2) == pytest.approx(2 * scores(1))
+
+
 def test_lesinn_is_the_mean_distance_to_each_subsets_nearest():
     train, test = np.random.default_rng(0).normal(size=(2, 30, 4))
     lesinn = LESINN(random_state=0).fit(train)

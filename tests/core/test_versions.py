@@ -1,7 +1,11 @@
+import sys
+from types import ModuleType
+
 import pytest
 
 from gad_bench.core.code_version import code_version, forget_sources
 from gad_bench.core.object_version import object_version
+from gad_bench.runner.planning import source_version
 
 
 @pytest.fixture
@@ -55,3 +59,31 @@ def test_object_version_sees_an_edit_in_a_notebook(edit):
     base = object_version(in_notebook(NOTEBOOK))
     assert object_version(in_notebook("\n\nother = 1\n" + NOTEBOOK)) == base
     assert object_version(in_notebook(NOTEBOOK.replace(*edit))) != base
+
+
+def test_object_version_follows_a_helper_as_it_is_loaded(monkeypatch):
+    """Its file may already hold the next edit, and old code must not pass for the new."""
+    versions = set()
+    for body in ("sizes", "-sizes"):
+        helpers = ModuleType("helpers")
+        helpers.__file__ = "helpers.py"
+        exec(f"def flip(sizes): return {body}", vars(helpers))
+        monkeypatch.setitem(sys.modules, "helpers", helpers)
+        versions.add(
+            object_version(in_notebook("import helpers" + NOTEBOOK.replace("(helper(", "(helpers.flip(")))
+        )
+    assert len(versions) == 2
+
+
+def test_a_module_that_the_method_puts_on_the_path_counts(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "extends.py").write_text(
+        f"import sys\nsys.path.append({str(tmp_path / 'lib')!r})\nimport far\n"
+    )
+    versions = set()
+    for source in ("x = 1", "x = 2"):
+        (tmp_path / "lib/far.py").write_text(source)
+        forget_sources()
+        versions.add(source_version("extends"))
+    assert len(versions) == 2

@@ -81,6 +81,8 @@ def test_graphs_whose_nodes_are_interleaved(tmp_path):
         ({"A": "1, 2\n\n0, 1\n"}, "line 3: there is no node 0. Nodes are numbered from 1 to 6"),
         ({"A": "1, 2\n3, 4\n"}, "line 2: the edge joins graphs 1 and 2"),
         ({"A": "1, 2.5\n"}, "line 1: ' 2.5' is not a whole number"),
+        ({"A": ""}, "T_A.txt is empty"),
+        ({"node_attributes": "0,5\n" * 6}, "line 1: this could be one number or two"),
         ({"A": None}, "has no NAME_A.txt"),
         ({"graph_indicator": None}, "has no NAME_graph_indicator.txt"),
         ({"graph_indicator": ""}, "is empty"),

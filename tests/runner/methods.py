@@ -33,6 +33,8 @@ class Scripted:
                 time.sleep(600)
             case "fill":
                 raise OSError(errno.ENOSPC, "No space left on device")
+            case "ask":
+                input()
             case "dawdle":
                 time.sleep(0.2)
 

@@ -1,12 +1,14 @@
 import json
 import shlex
 import shutil
+import sys
 
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
 from gad_bench.catalog import descriptions, load_config
+from gad_bench.cli import main
 from gad_bench.core.errors import InputError
 from gad_bench.runner import records
 from gad_bench.runner.overrides import quoted
@@ -108,8 +110,31 @@ def test_a_users_own_files_and_an_edit_to_them(command, root, tmp_path):
     (folder / "T_graph_labels.txt").write_text("0\n0\n1\n" * 10)
     sweep = ["dataset=tu", f"dataset.path={folder}", "-m", "dataset.anomaly=1", "method=size"]
     assert "数据, ${x} (1)" in command("run", *sweep) and len(results(root)) == 5
-    (folder / "T_A.txt").write_text("")
+    (folder / "T_A.txt").write_text("3, 4\n")
     assert "0 of 5 trials are finished" in command("run", *sweep) and len(results(root)) == 5
+
+
+def test_one_file_by_two_spellings_is_one_dataset(command, root, tmp_path):
+    (tmp_path / "m.csv").write_text(
+        "smiles,label\n" + "".join(f"{'C' * n},{int(n > 20)}\n" for n in range(1, 31))
+    )
+    for path in (tmp_path / "m.csv", tmp_path / "out/../m.csv"):
+        command("run", "dataset=smiles", f"dataset.path={path}", "dataset.name=Mine, v2", "method=size")
+    assert results(root)["dataset"].tolist() == ["Mine, v2"] * 5
+
+
+def test_a_config_that_a_shipped_one_would_hide_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["gad-bench"])
+    (tmp_path / "method").mkdir()
+    (tmp_path / "method/size.yaml").write_text("_target_: mine.Size\n")
+    with pytest.raises(SystemExit, match="has the name of a shipped method"):
+        main(["run", "-cd", str(tmp_path), "method=size", f"root={tmp_path}/out"])
+
+
+def test_a_method_that_asks_for_input_fails_and_does_not_hang(command):
+    assert "EOFError" in command(
+        "run", "method=scripted", "method.act=ask", "folds=[0]", "timeout=60", fails=True
+    )
 
 
 def test_a_dry_run_shows_the_plan_and_does_nothing(command, root):
@@ -137,6 +162,9 @@ def test_a_dry_run_shows_the_plan_and_does_nothing(command, root):
         ("method.epochs=many", "epochs must be a whole number"),
         ("method=size contamination=0,0.6", "contamination=0.6 cannot be reached"),
         ("method=size dataset.anomaly=3", "No sample of mutag has label 3"),
+        ("method=wl_lesinn method.scorer.n_subsets=0", "n_subsets must be a whole number"),
+        ("method=size +method.wdth=2", "Unknown setting of baselines.size.SizeControl 'wdth'"),
+        ("method=size method._target_=nowhere.Mine", "No module named 'nowhere'"),
         ("method=size folds=[5]", "0 to 4"),
         ("method=size seed=-1", "seed must be a whole number"),
         ("method=size device=gpu", "Unknown device 'gpu'"),
