@@ -61,6 +61,7 @@ def evaluate(
     chosen_folds = None if folds is None else _as_list(folds)
     jobs: list[_Job] = []
     version_of: Callable[..., str]
+    make: Callable[[], Any]
     for dataset in _as_list(datasets):
         if not isinstance(dataset, str | Dataset):
             raise InputError(f"{dataset!r:.80} is no dataset. Pass a name, or load_dataset('tu', path=...).")

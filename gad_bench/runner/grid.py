@@ -4,9 +4,11 @@ import itertools
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, OmegaConf
 
 from gad_bench.catalog import CONF
@@ -22,6 +24,7 @@ from gad_bench.runner.supervisor import Resources
 Compose = Callable[[Sequence[str]], DictConfig]
 # They say where and how a sweep runs, so they take one value and are no part of a cell.
 RUN_KEYS = {"root", "sweep", "dry_run", "workers", *(field.name for field in fields(Resources))}
+_CELL_KEYS = ("seed", "folds", *(field.name for field in fields(Protocol)))
 
 
 def plan_grid(grid: Sequence[Sequence[str]], compose: Compose, master: DictConfig) -> list[Cell]:
@@ -34,6 +37,7 @@ def plan_grid(grid: Sequence[Sequence[str]], compose: Compose, master: DictConfi
     sys.path += [path for path in import_paths if path not in sys.path]
     flags = [f"--config-dir={folder}" for folder in config_dirs]
 
+    compose = _with_reuse(compose)
     asked = [_settings(overrides, compose) for overrides in grid]
     planner, planned = Planner(), {}
     # Dataset by dataset, so that each is loaded once.
@@ -49,12 +53,26 @@ def plan_grid(grid: Sequence[Sequence[str]], compose: Compose, master: DictConfi
     return list(cells.values())
 
 
+def _with_reuse(compose: Compose) -> Compose:
+    """Composing takes 50 ms, and cells that differ in a seed or a rate alone can share the work."""
+    parser, composed = OverridesParser.create(), lru_cache(maxsize=64)(compose)
+
+    def compose_with_reuse(overrides: Sequence[str]) -> DictConfig:
+        plain = [override for override in overrides if override.partition("=")[0] in _CELL_KEYS]
+        config = composed(tuple(override for override in overrides if override not in plain))
+        for override in parser.parse_overrides(plain):  # every cell of a grid sets the same keys
+            config[override.key_or_group] = override.value()
+        return config
+
+    return compose_with_reuse
+
+
 def _settings(overrides: Sequence[str], compose: Compose) -> tuple[Settings, Any]:
     with explained(overrides, compose):
         config = compose(overrides)
         choices = config.hydra.runtime.choices
         _refuse_hidden_configs(choices, _config_dirs(config))
-        names = ["dataset", "method", "seed", "folds", *(field.name for field in fields(Protocol))]
+        names = ["dataset", "method", *_CELL_KEYS]
         values = {name: _plain(config[name]) for name in names}
     dataset, method, seed, folds = (values.pop(name) for name in names[:4])
     # One spelling for each file, so that `x.csv` and `./x.csv` are one cell.
