@@ -122,7 +122,7 @@ def test_goodd_is_the_plain_method(graphs):
     network.training_batches = [batch]
     network.on_train_epoch_start()
     plain.set_groups(plain.encode(data)[2].detach(), network.centroids)
-    plain.stds = network.loss_stds
+    plain.stds = network.loss_stds.clone()
     assert_same_step(network, (0, batch), plain, data, pairs)
 
     network.on_train_epoch_end()
