@@ -136,7 +136,7 @@ def supervisor(resources: Resources) -> Supervisor:
 
 def _worker_environment(threads: int) -> dict[str, str]:
     return {
-        # Keep freed tensors' memory: getting it back from the kernel takes a third of a large step.
+        # Keep freed tensors' memory: glibc would hand it back, and fault it in again at each step.
         "MALLOC_MMAP_THRESHOLD_": str(2**30),
         "MALLOC_TRIM_THRESHOLD_": str(2**30),
         **os.environ,

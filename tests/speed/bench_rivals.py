@@ -89,7 +89,3 @@ def plain_fit_and_score(method, train, test, epochs):
 def main():
     for method, epochs in EPOCHS.items():
         compare(f"{method}, {epochs} epochs of {TRAINING_GRAPHS} graphs", ours, peer, method, goal=2)
-
-
-if __name__ == "__main__":
-    main()

@@ -52,7 +52,7 @@ def generate(path, rows, shuffled):
 
 def main():
     def read(rows, shuffled=False):
-        measure(generate, path, rows, shuffled)  # apart, since a child inherits its parent's peak memory
+        measure(generate, path, rows, shuffled)  # in a process of its own, which frees its memory
         result = measure(ours, path)
         rate, order = rows / result.seconds, "shuffled" if shuffled else "as the contest lists them"
         print(f"{rows:,} rows, {order}: {rate / 1e6:.1f} million rows a CPU-second; {describe(result)}")

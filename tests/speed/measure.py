@@ -2,10 +2,12 @@
 
 import multiprocessing
 import os
+import re
 import resource
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -45,5 +47,11 @@ def _measure(prepare, arguments):
     result = work()
     seconds = time.process_time() - started
     scale = result if isinstance(result, int | float) else 1
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Measurement(seconds * scale, peak, scale)
+    return Measurement(seconds * scale, _peak_mb(), scale)
+
+
+def _peak_mb():
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    # On Linux, getrusage would count the parent's peak too.
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 2**10
