@@ -19,6 +19,7 @@ from tests.runner.inspection import mlflow_runs, results, scores, trials
 
 REPOSITORY = Path(__file__).parents[2]
 SWEEP = ["method=scripted,small_network,wl_lesinn", "folds=[0,1,2]", "checkpoint_seconds=0.1", "workers=2"]
+TRIALS = 9
 WAYS = ("SIGKILL to all", "SIGKILL to the command", "Ctrl-C")
 
 
@@ -57,13 +58,16 @@ def survive_kills(folder, kills, seed):
     while ways.total() < kills:
         process = start(root)
         try:
-            assert process.wait(rng.uniform(0.1, 1) * duration) == 0
+            assert process.wait(rng.uniform(0.1, 1) * duration * (1 - 0.6 * len(known) / TRIALS)) == 0
         except psutil.TimeoutExpired:
             way = WAYS[ways.total() % len(WAYS)]
             kill(process, way)
             ways[way] += 1
             progress[len(trials(root))] += 1
+            print(f"Kill {ways.total()}: {way}", flush=True)
         now = trials(root)
+        # Aim earlier after a run that ended by itself, and later after one that finished nothing.
+        duration *= 0.8 if process.returncode == 0 else 1.04 if len(now) == len(known) else 1
         assert {key: now.get(key) for key in known} == known, "a finished trial was lost, or run again"
         known = {key: trial for key, trial in now.items() if trial["status"] == "ok"}
         if (root / "mlflow.db").exists():
