@@ -5,14 +5,15 @@ from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
 from gad_bench.core.colours import count_colours
 from gad_bench.core.detector import Method
 from gad_bench.core.graphs import Graphs
 
 # A colour that more than this share of the landmarks has is cheaper in a dense product.
-_DENSE_SHARE = 0.04
-_BLOCK = 512
+_DENSE_SHARE = 0.06
+_BLOCK = 256
 
 
 def choose_landmarks(graphs: Graphs, limit: int, seed: int) -> Graphs:
@@ -35,25 +36,38 @@ class ColourKernel(Method):
     def fit(self, graphs: Graphs) -> Self:
         landmarks = choose_landmarks(graphs, self.landmarks, self.seed)
         counts, self.colours_ = count_colours(landmarks, self.colours(landmarks))
-        self.norms_ = np.sqrt(counts.power(2).sum(axis=1))
-        self.counts_ = counts.T.tocsr()  # colours x landmarks
+        self.counts_, self.norms_ = counts.T, _norms(counts)  # colours x landmarks
+        # The training graphs are embedded next. If all are landmarks, their colours need no second count.
+        self.digest_ = graphs.digest if landmarks is graphs else None
         return self
 
     def transform(self, graphs: Graphs) -> np.ndarray:
+        if self.digest_ and len(graphs) == len(self.norms_) and graphs.digest == self.digest_:
+            every = np.arange(len(self.colours_))
+            return self._similarities(self.counts_.T, every, every)
         counts, colours = count_colours(graphs, self.colours(graphs))
-        norms = np.sqrt(counts.power(2).sum(axis=1))  # unseen colours count here, and nowhere else
         rows = np.searchsorted(self.colours_, colours).clip(max=len(self.colours_) - 1)
-        known = self.colours_[rows] == colours
+        known = np.flatnonzero(self.colours_[rows] == colours)
+        return self._similarities(counts, known, rows[known])
+
+    def _similarities(self, counts: sparse.csc_array, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """These `columns` of `counts` are the same colours as these `rows` of the landmarks' counts."""
+        norms = _norms(counts)  # unseen colours count here, and nowhere else
+        # Whole numbers add exactly, so a row does not depend on the rest of its block. No sum is over the
+        # product of two norms, and float32 holds whole numbers up to 2**24.
+        exact = np.float32 if norms.max(initial=0) * self.norms_.max() < 2**24 else np.float64
         is_common = np.diff(self.counts_.indptr)[rows] > _DENSE_SHARE * len(self.norms_)
-        common, rare = np.flatnonzero(known & is_common), np.flatnonzero(known & ~is_common)
-        own_common, their_common = counts[:, common], self.counts_[rows[common]].toarray()
-        own_rare, their_rare = counts[:, rare], self.counts_[rows[rare]]
-        similarities = np.empty((len(graphs), len(self.norms_)), np.float32)
-        for start in range(0, len(graphs), _BLOCK):
+        own_common, own_rare = (counts[:, columns[p]].astype(exact).tocsr() for p in (is_common, ~is_common))
+        their_common = self.counts_[rows[is_common]].astype(exact).toarray()
+        their_rare = self.counts_[rows[~is_common]].astype(exact)
+        similarities = np.empty((len(norms), len(self.norms_)), np.float32)
+        for start in range(0, len(norms), _BLOCK):
             block = slice(start, start + _BLOCK)
-            # Whole numbers in float64 add exactly, so a row does not depend on the rest of its block.
             products = own_common[block].toarray() @ their_common
             products += (own_rare[block] @ their_rare).toarray()
-            products /= self.norms_
-            np.divide(products, norms[block, None], out=similarities[block])
+            np.divide(products / self.norms_, norms[block, None], out=similarities[block])
         return similarities
+
+
+def _norms(counts: sparse.csc_array) -> np.ndarray:
+    return np.sqrt(np.bincount(counts.indices, counts.data**2, minlength=counts.shape[0]))

@@ -44,12 +44,41 @@ def colour_rounds(graphs: Graphs, start: np.ndarray, rounds: int) -> Iterator[np
         yield colours
 
 
-def count_colours(graphs: Graphs, rounds: Iterable[np.ndarray]) -> tuple[sparse.csr_array, np.ndarray]:
+def count_colours(graphs: Graphs, rounds: Iterable[np.ndarray]) -> tuple[sparse.csc_array, np.ndarray]:
     """How often each graph has each colour, over all rounds, and the sorted colours that the columns are."""
-    by_node = np.stack(list(rounds), axis=1)  # nodes x rounds, so that each graph's entries are together
-    colours, columns = np.unique(by_node.ravel(), return_inverse=True)
-    counts = sparse.csr_array(
-        (np.ones(len(columns)), columns, graphs.offsets * by_node.shape[1]), shape=(len(graphs), len(colours))
-    )
-    counts.sum_duplicates()
-    return counts, colours
+    by_node = np.stack(list(rounds), axis=1)  # nodes x rounds, so that the graphs come in order
+    codes, order = _stable_sort(by_node.ravel())
+    index = sparse.get_index_dtype(maxval=len(codes))
+    owners = np.repeat(np.arange(len(graphs), dtype=index), graphs.sizes * by_node.shape[1])[order]
+    # A run of one colour is a column, and a run of one graph within it is an entry.
+    starts_column = _starts_run(codes)
+    entries = np.flatnonzero(starts_column | _starts_run(owners))
+    columns = np.flatnonzero(starts_column[entries])
+    indptr = np.append(columns, len(entries)).astype(index)
+    counts = np.diff(entries, append=len(codes)).astype(np.float64)
+    shape = len(graphs), len(columns)
+    return sparse.csc_array((counts, owners[entries], indptr), shape=shape), codes[entries[columns]]
+
+
+def _stable_sort(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted codes, and where each came from.
+
+    NumPy sorts values several times as fast as it finds their order, so positions ride in the low bits.
+    """
+    low_bits = np.uint64(2 ** len(codes).bit_length() - 1)
+    keys = codes & ~low_bits
+    keys |= np.arange(len(codes), dtype=np.uint64)
+    keys.sort()
+    keys &= low_bits
+    order = keys.view(np.int64)
+    codes = codes[order]
+    if (codes[1:] < codes[:-1]).any():  # two codes differ in their low bits alone
+        repair = np.argsort(codes, kind="stable")  # linear on nearly sorted input
+        return codes[repair], order[repair]
+    return codes, order
+
+
+def _starts_run(values: np.ndarray) -> np.ndarray:
+    starts = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts

@@ -8,6 +8,8 @@ from baselines.embedders.grakel_kernel import GrakelKernel, to_grakel
 from baselines.embedders.pk import ATTRIBUTE_BIN, LABEL_BIN, Propagation
 from baselines.embedders.wl import WeisfeilerLehman
 from gad_bench.catalog import build_method, load_config
+from gad_bench.core.colours import count_colours
+from gad_bench.core.graphs import Graphs
 from gad_bench.data.tu import load_mutag
 from tests.random_graphs import random_graphs
 
@@ -63,6 +65,29 @@ def test_attribute_pk_equals_grakel_with_the_same_draws():
     stream = Replayed(draw for cauchy, offset in draws for draw in (cauchy, 1.0, offset / ATTRIBUTE_BIN))
     expected = by_grakel(grakel.PropagationAttr(normalize=True, random_state=stream), train, test, True)
     np.testing.assert_allclose(ours.fit(train).transform(test), expected, rtol=2e-7)
+
+
+@pytest.mark.parametrize("kernel", [WeisfeilerLehman, Propagation])
+def test_training_graphs_get_the_same_rows_together_as_in_any_other_set(kernel):
+    graphs, backwards = random_graphs(0, 30), np.arange(30)[::-1]
+    embedder = kernel().fit(graphs)
+    assert np.array_equal(embedder.transform(graphs)[backwards], embedder.transform(graphs.take(backwards)))
+
+
+def test_counts_too_large_for_float32_are_multiplied_exactly():
+    sizes, no_edges = np.array([3, 4099, 5001, 7777, 9999]), np.array([], int)
+    graphs = Graphs.from_edges(sizes, no_edges, no_edges)
+    assert (WeisfeilerLehman().fit(graphs).transform(graphs) == 1).all()
+
+
+def test_colours_that_differ_in_their_low_bits_alone_are_counted_apart():
+    graphs = random_graphs(0, 30)
+    codes = np.random.default_rng(0).choice(
+        np.array([0, 1, 5, 2**64 - 2, 2**64 - 1], np.uint64), graphs.n_nodes
+    )
+    counts, colours = count_colours(graphs, [codes])
+    assert np.array_equal(colours, np.unique(codes))
+    assert np.array_equal(counts.toarray(), np.add.reduceat(codes[:, None] == colours, graphs.offsets[:-1]))
 
 
 def test_label_draws_are_cauchy():

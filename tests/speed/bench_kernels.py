@@ -4,7 +4,7 @@ import grakel
 
 from baselines.embedders.grakel_kernel import to_grakel
 from tests.speed.first_fold import first_fold
-from tests.speed.measure import compare
+from tests.speed.measure import compare, describe, measure
 
 
 def ours(dataset, kernel):
@@ -29,3 +29,6 @@ def main():
         ("herg", "pk", 100),
     ]:
         compare(f"{kernel} on {dataset}", ours, peer, dataset, kernel, goal=goal)
+    for dataset in ("dd", "reddit_binary", "collab"):
+        for kernel in ("wl", "pk"):
+            print(f"{kernel} on {dataset}: {describe(measure(ours, dataset, kernel))}", flush=True)
