@@ -78,7 +78,11 @@ class NumberFile:
                     column_types=dict.fromkeys(names, pa.from_numpy_dtype(dtype)), null_values=[]
                 ),
             )
-        return np.array([column.to_numpy() for column in table.columns]).T
+        values = np.empty((width, table.num_rows), dtype)
+        for row, column in zip(values, table.columns, strict=True):
+            # Arrow's own `to_numpy` imports pandas, which takes longer than most datasets do.
+            np.concatenate([np.from_dlpack(chunk) for chunk in column.chunks], out=row)
+        return values.T
 
     def _read_by_line(self, dtype: type, width: int, separator: str | None) -> np.ndarray:
         """Reads what Arrow refuses, such as aligned columns or `1.0e+00` for 1, or names the bad line."""

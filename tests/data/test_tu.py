@@ -48,6 +48,7 @@ def test_a_small_dataset_by_hand(tmp_path):
         lambda text: text.replace("\n", "\r\n"),
         lambda text: text.rstrip(),
         lambda text: "\n" + text.replace("\n", "\n \n") + "\n",
+        lambda text: text.replace("\n", "\n" * 2**21, 1),  # some of Arrow's blocks then hold no row
         lambda text: text.replace(", ", "\t"),
         lambda text: text.replace(", ", ";"),
         lambda text: "  " + text.replace(", ", "   "),
