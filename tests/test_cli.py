@@ -17,6 +17,14 @@ def test_help_and_list_import_nothing_heavy():
     assert not {"numpy", "torch", "hydra", "mlflow"} & set(words)
 
 
+def test_the_quick_help_of_run_is_hydras_own():
+    def printed(*arguments):
+        command = [sys.executable, "-m", "gad_bench", "run", *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+    assert printed("--help") == printed("seed=0", "--help")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

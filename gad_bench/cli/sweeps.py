@@ -2,15 +2,36 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from string import Template
 
 from gad_bench.core.errors import InputError
 from gad_bench.core.text import printable
 
 
 def run(arguments: Sequence[str]) -> None:
+    if list(arguments) in (["--help"], ["-h"]):
+        print(_run_help())
+        return
     from gad_bench.runner.app import run_app
 
     run_app(arguments)
+
+
+def _run_help() -> str:
+    """Hydra's own text. Hydra would first list all its own groups, copying its config store for each."""
+    from hydra import compose, initialize_config_dir
+    from hydra.core.global_hydra import GlobalHydra
+    from omegaconf import OmegaConf
+
+    from gad_bench.catalog import CONF
+
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        config, loader = compose("config", return_hydra_config=True), GlobalHydra.instance().config_loader()
+        groups = sorted(set(loader.list_groups("")) - {"hydra"})
+        options = "".join(f"{group}: {', '.join(loader.get_group_options(group))}\n" for group in groups)
+    settings = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    template = Template(config.hydra.help.template)
+    return template.substitute(APP_CONFIG_GROUPS=options, CONFIG=OmegaConf.to_yaml(settings))
 
 
 def status(sweep: str = "adhoc", root: str = "multirun") -> None:
