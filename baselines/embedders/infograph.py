@@ -10,7 +10,7 @@ import torch
 from gad_bench.core.detector import Method
 from gad_bench.core.errors import InputError, require_count, require_non_negative
 from gad_bench.core.graphs import Graphs
-from gad_bench.models.gin import NodeBatch, node_batch
+from gad_bench.models.gin import GinBatch, GinBatches
 from gad_bench.models.infograph import InfoGraphNetwork
 from gad_bench.models.network import seeded
 from gad_bench.models.node_features import attributes_or_degree
@@ -37,13 +37,14 @@ class InfoGraph(Method):
     def fit(self, graphs: Graphs) -> Self:
         if min(len(graphs), self.batch_size) < 2:
             raise InputError("InfoGraph contrasts graphs, so it needs at least two in a training batch.")
+        features = attributes_or_degree(graphs).astype(np.float32, copy=False)
         with seeded(self.seed):
-            in_width = attributes_or_degree(graphs).shape[1]
-            self.network_ = InfoGraphNetwork(in_width, self.width, self.depth, self.lr)
+            self.network_ = InfoGraphNetwork(features.shape[1], self.width, self.depth, self.lr)
+        source = GinBatches(graphs, features, self.depth)
 
-        def batches(rng: np.random.Generator) -> Iterator[NodeBatch]:
+        def batches(rng: np.random.Generator) -> Iterator[GinBatch]:
             drawn = draw_batches(len(graphs), self.batch_size, rng)
-            return (_batch(graphs.take(indices)) for indices in drawn if len(indices) > 1)
+            return (source.take(indices) for indices in drawn if len(indices) > 1)
 
         train(self.network_, batches, epochs=self.epochs, seed=self.seed)
         return self
@@ -51,9 +52,10 @@ class InfoGraph(Method):
     def transform(self, graphs: Graphs) -> np.ndarray:
         # In float32, rounding depends on the order of the nodes, and an Isolation Forest splits on it.
         network = copy.deepcopy(self.network_).double()
-        batches = (_batch(chunk, np.float64) for chunk in graphs.chunks(50_000))
+        batches = (_whole(chunk, len(network.layers)) for chunk in graphs.chunks(50_000))
         return torch.cat(infer(network, network, batches)).float().numpy()
 
 
-def _batch(graphs: Graphs, dtype: type = np.float32) -> NodeBatch:
-    return node_batch(graphs, attributes_or_degree(graphs).astype(dtype, copy=False))
+def _whole(graphs: Graphs, depth: int) -> GinBatch:
+    features = attributes_or_degree(graphs).astype(np.float64)
+    return GinBatches(graphs, features, depth).take(np.arange(len(graphs)))

@@ -1,5 +1,6 @@
 """Normalisation over nodes, where a row stands for a class of them and counts by its share."""
 
+import math
 from typing import Any
 
 import numba
@@ -9,48 +10,125 @@ from torch import Tensor, nn
 
 from gad_bench.models.gin_classes import Round
 
+BATCH_NORM_EPS = 1e-5
 GRAPH_NORM_EPS = 1e-8
 
 
 class ClassBatchNorm(nn.Module):
-    """`nn.BatchNorm1d` with its defaults."""
+    """`nn.BatchNorm1d` with its defaults, after a ReLU if `relu`."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, *, relu: bool) -> None:
         super().__init__()
+        self.floor = 0.0 if relu else -math.inf
         self.weight, self.bias = nn.Parameter(torch.ones(width)), nn.Parameter(torch.zeros(width))
         self.running_mean, self.running_var = nn.Buffer(torch.zeros(width)), nn.Buffer(torch.ones(width))
 
     def forward(self, rows: Tensor, shares: Tensor, n_nodes: int) -> Tensor:
         if not self.training:
-            return nn.functional.batch_norm(rows, self.running_mean, self.running_var, self.weight, self.bias)
-        result: Tensor
-        result, mean, variance = _BatchNorm.apply(rows, shares, self.weight, self.bias)
+            statistics = self.running_mean, self.running_var
+            return nn.functional.batch_norm(rows.clamp(min=self.floor), *statistics, self.weight, self.bias)
+        result, mean, variance = (self.compiled if rows.is_cpu else self.portable)(rows, shares)
         self.running_mean.lerp_(mean, 0.1)
         self.running_var.lerp_(variance * (n_nodes / (n_nodes - 1)), 0.1)
         return result
 
+    def compiled(self, rows: Tensor, shares: Tensor) -> tuple[Tensor, ...]:
+        """The normalised rows, their mean and their variance."""
+        return tuple(_BatchNorm.apply(self.floor, rows, shares, self.weight, self.bias))
 
-class _BatchNorm(torch.autograd.Function):
-    """With half the passes over memory that autograd would make."""
-
-    @staticmethod
-    def forward(ctx: Any, rows: Tensor, shares: Tensor, weight: Tensor, bias: Tensor) -> tuple[Tensor, ...]:
+    def portable(self, rows: Tensor, shares: Tensor) -> tuple[Tensor, ...]:
+        """The same in torch's own operations, for any device."""
+        rows = nn.functional.threshold(rows, self.floor, self.floor)
         mean = shares @ rows
         centred = rows - mean
-        buffer = centred * centred
-        variance = shares @ buffer
-        inverse = (variance + 1e-5).rsqrt_()
-        ctx.save_for_backward(centred, shares, weight * inverse, inverse)
+        variance = shares @ centred.square()
+        scale = self.weight * (variance + BATCH_NORM_EPS).rsqrt()
+        return torch.addcmul(self.bias, centred, scale), mean.detach(), variance.detach()
+
+
+class _BatchNorm(torch.autograd.Function):
+    """Two passes over memory each way, the ReLU included."""
+
+    @staticmethod
+    def forward(ctx: Any, floor: float, rows: Tensor, *rest: Tensor) -> tuple[Tensor, ...]:
+        ctx.save_for_backward(rows, *rest[:2])
+        result = torch.empty_like(rows)
+        arrays = [part.detach().numpy() for part in (result, rows, *rest)]
+        ctx.floor = arrays[0].dtype.type(floor)
+        ctx.statistics = _batch_normalise(*arrays, ctx.floor)
+        mean, variance = map(torch.from_numpy, ctx.statistics)
         ctx.mark_non_differentiable(mean, variance)
-        return torch.addcmul(bias, centred, weight * inverse, out=buffer), mean, variance
+        return result, mean, variance
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
-        centred, shares, scale, inverse = ctx.saved_tensors
-        buffer = gradient * centred
-        by_weight, by_bias = buffer.sum(dim=0) * inverse, gradient.sum(dim=0)
-        torch.addcmul(-scale * by_bias, centred, -scale * inverse * by_weight, out=buffer)
-        return buffer.mul_(shares[:, None]).addcmul_(gradient, scale), None, by_weight, by_bias
+        gradient = gradient.contiguous()
+        result = torch.empty_like(gradient)
+        arrays = (part.detach().numpy() for part in (result, gradient, *ctx.saved_tensors))
+        by_weight, by_bias = _batch_gradients(*arrays, ctx.floor, *ctx.statistics)
+        return None, result, None, torch.from_numpy(by_weight), torch.from_numpy(by_bias)
+
+
+@numba.njit(cache=True, error_model="numpy")
+def _batch_normalise(
+    result: np.ndarray,
+    rows: np.ndarray,
+    shares: np.ndarray,
+    weight: np.ndarray,
+    bias: np.ndarray,
+    floor: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fills `result`, and returns the mean and the variance."""
+    width = len(weight)
+    total, sums, squares = 0.0, np.zeros(width), np.zeros(width)  # float64, so that one pass gives both
+    for row in range(len(rows)):
+        share, values = np.float64(shares[row]), rows[row]
+        total += share
+        for channel in range(width):
+            value = floor if values[channel] < floor else values[channel]
+            sums[channel] += share * value
+            squares[channel] += share * value * value
+    mean = (sums / total).astype(rows.dtype)
+    variance = np.maximum(squares / total - (sums / total) ** 2, 0).astype(rows.dtype)
+    scale = (weight / np.sqrt(variance + BATCH_NORM_EPS)).astype(rows.dtype)
+    for row in range(len(rows)):
+        values, out = rows[row], result[row]
+        for channel in range(width):
+            value = floor if values[channel] < floor else values[channel]
+            out[channel] = (value - mean[channel]) * scale[channel] + bias[channel]
+    return mean, variance
+
+
+@numba.njit(cache=True, error_model="numpy")
+def _batch_gradients(
+    result: np.ndarray,
+    gradient: np.ndarray,
+    rows: np.ndarray,
+    shares: np.ndarray,
+    weight: np.ndarray,
+    floor: float,
+    mean: np.ndarray,
+    variance: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fills `result` with the rows' gradient, and returns those of the weight and the bias."""
+    width, zero = len(weight), rows.dtype.type(0)
+    total, along = np.zeros(width), np.zeros(width)
+    for row in range(len(rows)):
+        values, given = rows[row], gradient[row]
+        for channel in range(width):
+            value = floor if values[channel] < floor else values[channel]
+            total[channel] += given[channel]
+            along[channel] += given[channel] * (value - mean[channel])
+    inverse = 1 / np.sqrt(variance + BATCH_NORM_EPS)
+    scale, by_bias = (weight * inverse).astype(rows.dtype), total.astype(rows.dtype)
+    through_variance = (along * inverse * inverse).astype(rows.dtype)
+    for row in range(len(rows)):
+        share, values, given, out = shares[row], rows[row], gradient[row], result[row]
+        for channel in range(width):
+            shared = by_bias[channel] + through_variance[channel] * (values[channel] - mean[channel])
+            passed = scale[channel] * (given[channel] - share * shared)
+            out[channel] = passed if values[channel] > floor else zero
+    return (along * inverse).astype(rows.dtype), by_bias
 
 
 class GraphNormRelu(nn.Module):

@@ -41,15 +41,22 @@ class Classes:
         graph: np.ndarray = self.graphs.graph_of_node[self.members]
         return graph
 
-    def aggregate(self, columns: sparse.csr_array) -> SparseMatrix:
+    def sums(self, columns: sparse.csr_array) -> sparse.csr_array:
         """Classes x columns: the sum of the nodes x columns matrix over a member and its neighbours."""
-        return SparseMatrix.of(columns[self.members] + self.graphs.adjacency()[self.members] @ columns)
+        return columns[self.members] + self.graphs.adjacency()[self.members] @ columns
+
+    def totals(self, weights: np.ndarray) -> sparse.csr_array:
+        """Graphs x classes: the sum of the nodes' weights."""
+        return sparse.csr_array((weights, (self.graphs.graph_of_node, self.of_node)))
+
+    def aggregate(self, columns: sparse.csr_array) -> SparseMatrix:
+        return SparseMatrix.of(self.sums(columns))
 
     def pool(self, *, mean: bool = False) -> SparseMatrix:
         """Graphs x classes: sum or mean pooling."""
         graphs = self.graphs
         weights = 1 / graphs.sizes[graphs.graph_of_node] if mean else np.ones(graphs.n_nodes)
-        return SparseMatrix.of(sparse.coo_array((weights, (graphs.graph_of_node, self.of_node))))
+        return SparseMatrix.of(self.totals(weights))
 
 
 def one_hot(codes: np.ndarray, width: int) -> sparse.csr_array:

@@ -6,9 +6,12 @@ its own graph, plus the mean softplus(t) for the other graphs of the batch.
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import softplus
+from torch_geometric.nn import GINConv
 
-from gad_bench.models.gin import GinLayer, NodeBatch
+from gad_bench.models.class_norms import ClassBatchNorm
+from gad_bench.models.gin import GinBatch
+from gad_bench.models.gin_classes import head
+from gad_bench.models.local_global import Nodes, Projector, local_global_loss
 from gad_bench.models.network import Network
 
 
@@ -16,39 +19,35 @@ class InfoGraphNetwork(Network):
     def __init__(self, in_width: int, width: int, depth: int, lr: float) -> None:
         super().__init__()
         self.save_hyperparameters()
-        self.layers = nn.ModuleList(GinLayer(width if layer else in_width, width) for layer in range(depth))
-        self.norms = nn.ModuleList(nn.BatchNorm1d(width) for _ in range(depth))
+        # A batch brings its own sums over neighbours, so only each layer's MLP is called.
+        self.layers = nn.ModuleList(GINConv(head(width if k else in_width, width)) for k in range(depth))
+        self.norms = nn.ModuleList(ClassBatchNorm(width, relu=True) for _ in range(depth))
+        for norm in self.norms:  # unused, but part of a saved model
+            norm.register_buffer("num_batches_tracked", torch.tensor(0))
         self.project_nodes, self.project_graphs = Projector(width * depth), Projector(width * depth)
 
-    def encode_nodes(self, batch: NodeBatch) -> Tensor:  # nodes x (depth * width)
-        rounds = [batch.features]
-        for layer, norm in zip(self.layers, self.norms, strict=True):
-            rounds.append(norm(layer(rounds[-1], batch.adjacency).relu_()))
-        return torch.cat(rounds[1:], dim=1)
+    def encode_nodes(self, batch: GinBatch) -> Nodes:
+        early = rows = self._round(0, batch.inputs, batch)
+        later: list[Tensor] = []
+        for layer, step in enumerate(batch.steps, start=1):
+            rows = self._round(layer, step.aggregate @ rows, batch)
+            if layer < batch.n_early:
+                early = torch.cat([step.parents @ early, rows], dim=1)
+            else:
+                later = [*(step.parents @ part for part in later), rows]
+        return Nodes(early, later)
 
-    def forward(self, batch: NodeBatch) -> Tensor:  # graphs x (depth * width)
-        return batch.members @ self.encode_nodes(batch)
+    def _round(self, layer: int, sums: Tensor, batch: GinBatch) -> Tensor:  # the layer's classes x width
+        mlp = self.layers[layer].get_submodule("nn")
+        rows: Tensor = self.norms[layer](mlp(sums), batch.shares[layer], batch.n_nodes)
+        return rows
 
-    def loss(self, batch: NodeBatch) -> Tensor:
+    def forward(self, batch: GinBatch) -> Tensor:  # graphs x (depth * width)
+        return self.encode_nodes(batch).sums(batch)
+
+    def loss(self, batch: GinBatch) -> Tensor:
         nodes = self.encode_nodes(batch)
-        agreement = self.project_nodes(nodes) @ self.project_graphs(batch.members @ nodes).T  # nodes x graphs
-        own = batch.graph_of_node[:, None]
-        positive = softplus(-agreement.gather(1, own)).mean()
-        negative = softplus(agreement).scatter_(1, own, 0.0).sum()
-        return positive + negative / (agreement.numel() - len(own))
+        return local_global_loss(self.project_nodes, nodes, self.project_graphs(nodes.sums(batch)), batch)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.hparams["lr"], fused=True)
-
-
-class Projector(nn.Module):
-    """Three linear layers with ReLU, plus a linear shortcut."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        layers = (layer for _ in range(3) for layer in (nn.Linear(width, width), nn.ReLU(inplace=True)))
-        self.block, self.shortcut = nn.Sequential(*layers), nn.Linear(width, width)
-
-    def forward(self, rows: Tensor) -> Tensor:
-        result: Tensor = self.block(rows) + self.shortcut(rows)
-        return result

@@ -28,7 +28,7 @@ class OCGINNetwork(Network):
         self.save_hyperparameters()
         self.input_map = nn.Linear(in_width, width, bias=False)  # the norm would take a bias away again
         self.layers = nn.ModuleList(ClassGin(width, width, bias=False) for _ in range(depth))
-        self.norms = nn.ModuleList(ClassBatchNorm(width) for _ in range(depth + 1))
+        self.norms = nn.ModuleList(ClassBatchNorm(width, relu=layer > 0) for layer in range(depth + 1))
         self.centre = nn.Buffer(torch.zeros(width))
 
     def embed(self, batch: Batch) -> Tensor:  # graphs x width
@@ -36,7 +36,7 @@ class OCGINNetwork(Network):
         rows = self.norms[0](first.aggregate @ self.input_map.weight.T, first.shares, n_nodes)
         vectors = first.pool @ rows
         for layer, norm, classes in zip(self.layers, self.norms[1:], rounds, strict=True):
-            rows = norm(layer(classes.aggregate, rows).relu_(), classes.shares, n_nodes)
+            rows = norm(layer(classes.aggregate, rows), classes.shares, n_nodes)
             vectors = vectors + classes.pool @ rows
         return vectors
 

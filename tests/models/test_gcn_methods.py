@@ -2,17 +2,14 @@ import numpy as np
 import pytest
 import torch
 from torch_geometric.data import Batch
-from torch_geometric.nn import GINConv
 
 from gad_bench.models.colour_classes import colour_batch
-from gad_bench.models.gin import node_batch
 from gad_bench.models.glocalkd import GLocalKD, GLocalKDNetwork, Lesson
-from gad_bench.models.infograph import InfoGraphNetwork
 from gad_bench.models.network import seeded
 from gad_bench.models.ocgcn import OCGCN, OCGCNNetwork
 from gad_bench.models.pyg import to_pyg
 from gad_bench.models.sparse import SparseMatrix
-from tests.models.plain_gcn import PlainGcn, glocalkd_scores, infograph_loss, ocgcn_scores, pad
+from tests.models.plain_gcn import PlainGcn, glocalkd_scores, ocgcn_scores, pad
 from tests.random_graphs import random_graphs
 
 
@@ -106,19 +103,6 @@ def test_equal_nodes_share_a_row():
     graphs = random_graphs(0)
     once, twice = (colour_batch(graphs.take(np.tile(np.arange(12), n)), 3, normalise=True) for n in (1, 2))
     assert twice.class_of_node.max() == once.class_of_node.max() < graphs.n_nodes / 1.2
-
-
-def test_infograph_agrees_with_plain_pyg():
-    graphs = random_graphs(0, attributes=3)
-    with seeded(0):
-        network = InfoGraphNetwork(3, 8, 3, 0)
-        convs = [GINConv(layer.nn) for layer in network.layers]  # the same weights
-    ours = network.loss(node_batch(graphs, graphs.node_attributes))
-    projectors = network.project_nodes, network.project_graphs
-    plain = infograph_loss(convs, network.norms, *projectors, Batch.from_data_list(to_pyg(graphs)))
-    close(ours, plain)
-    weight = network.layers[0].nn[0].weight
-    close(torch.autograd.grad(ours, weight)[0], torch.autograd.grad(plain, weight)[0])
 
 
 def test_both_argmax_kernels_agree():

@@ -1,0 +1,95 @@
+"""InfoGraph on classes of nodes against its plain PyG version on the same weights."""
+
+import copy
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+from torch_geometric.data import Batch
+
+from baselines.embedders.infograph import InfoGraph
+from gad_bench.models import infograph, local_global
+from gad_bench.models.class_norms import ClassBatchNorm
+from gad_bench.models.gin import GinBatches
+from gad_bench.models.infograph import InfoGraphNetwork
+from gad_bench.models.network import seeded
+from gad_bench.models.node_features import attributes_or_degree
+from gad_bench.models.pyg import to_pyg
+from gad_bench.testing.graphs import SCENARIO
+from tests.models.plain_gcn import infograph_loss
+from tests.random_graphs import random_graphs
+
+MOLECULES = SCENARIO.dataset().samples
+
+
+def plain_copy(network):
+    """With the names that a saved model has."""
+    plain = nn.ModuleDict({name: copy.deepcopy(part) for name, part in network.named_children()})
+    plain["norms"] = nn.ModuleList(nn.BatchNorm1d(len(norm.weight)) for norm in network.norms)
+    plain.load_state_dict(network.state_dict())
+    return plain.double()
+
+
+def as_pyg(graphs):
+    batch = Batch.from_data_list(to_pyg(graphs))
+    batch.x = batch.x.double()
+    return batch
+
+
+@pytest.mark.parametrize("kind", ["degrees", "attributes", "molecules"])
+@pytest.mark.parametrize("depth", [1, 2, 3, 4])
+@pytest.mark.parametrize("path", ["one block", "many blocks", "portable"])
+def test_a_step_is_the_plain_one(kind, depth, path, monkeypatch):
+    if path == "many blocks":
+        monkeypatch.setattr(local_global, "BLOCK_ROWS", 7)
+    if path == "portable":
+        monkeypatch.setattr(infograph, "local_global_loss", local_global.portable_loss)
+        monkeypatch.setattr(ClassBatchNorm, "compiled", ClassBatchNorm.portable)
+    attributes, drawn = 3 * (kind == "attributes"), np.array([18, 3, 0, 19, 7, 5, 11, 3, 12])
+    graphs = MOLECULES if kind == "molecules" else random_graphs(depth, 20, attributes)
+    batch = GinBatches(graphs, attributes_or_degree(graphs), depth).take(drawn)
+    assert batch.n_early > 1 or kind != "molecules" or depth < 4
+    with seeded(0):
+        network = InfoGraphNetwork(attributes or 1, 8, depth, 0)
+        for parameter in network.norms.parameters():
+            nn.init.normal_(parameter)
+    plain = plain_copy(network)
+    loss = network.loss(batch)
+    expected = infograph_loss(*plain.values(), as_pyg(graphs.take(drawn)))
+    assert loss.item() == pytest.approx(expected.item(), rel=1e-5)
+    (depth * (loss + expected)).backward()
+    largest = max(parameter.grad.abs().max().item() for parameter in plain.parameters())
+    for own, theirs in zip(network.parameters(), plain.parameters(), strict=True):
+        torch.testing.assert_close(own.grad, theirs.grad.float(), rtol=1e-3, atol=2e-5 * largest)
+    for own, theirs in zip(network.norms, plain["norms"], strict=True):
+        torch.testing.assert_close(own.running_mean, theirs.running_mean.float())
+        torch.testing.assert_close(own.running_var, theirs.running_var.float())
+
+
+@pytest.mark.parametrize("attributes", [0, 3])
+def test_vectors_are_the_plain_ones(attributes):
+    embedder = InfoGraph(width=8, epochs=2, batch_size=5).fit(random_graphs(0, attributes=attributes))
+    graphs, plain = random_graphs(1, attributes=attributes), plain_copy(embedder.network_).eval()
+    batch = as_pyg(graphs)
+    rounds = [batch.x]
+    for conv, norm in zip(plain["layers"], plain["norms"], strict=True):
+        rounds.append(norm(conv(rounds[-1], batch.edge_index).relu()))
+    expected = np.add.reduceat(torch.cat(rounds[1:], dim=1).detach().numpy(), graphs.offsets[:-1])
+    np.testing.assert_allclose(embedder.transform(graphs), expected, rtol=1e-5, atol=1e-5)
+
+
+def test_equal_nodes_share_a_row():
+    graphs = random_graphs(0)
+    source = GinBatches(graphs, attributes_or_degree(graphs), 3)
+    once, twice = (source.take(np.tile(np.arange(12), n)) for n in (1, 2))
+    assert len(twice.shares[-1]) == len(once.shares[-1]) < graphs.n_nodes / 1.2
+
+
+def test_the_series_give_softplus_and_its_slope():
+    points = torch.cat([torch.linspace(-39, 39, 2001), torch.tensor([0, 1e-20, 1e4, -1e4, 3e38, torch.nan])])
+    found = torch.tensor([local_global._softplus(point) for point in points.numpy()]).double()
+    exact = points.double()
+    expected = torch.stack([exact.logaddexp(torch.zeros(())), exact.sigmoid()], dim=1)
+    torch.testing.assert_close(found[:-1], expected[:-1], rtol=5e-7, atol=1e-17)
+    assert found[-1, 0].isnan()
