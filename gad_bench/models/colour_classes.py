@@ -14,6 +14,7 @@ from torch import Tensor
 from gad_bench.core.colours import hash_rows, scramble
 from gad_bench.core.graphs import Graphs
 from gad_bench.models.node_features import attributes_or_degree
+from gad_bench.models.patches import MOST_FEATURES, patch_order
 from gad_bench.models.sparse import SparseMatrix
 
 SCORING_NODES = 20_000
@@ -28,6 +29,8 @@ class ColourBatch(NamedTuple):
     pool: SparseMatrix
     """Graphs x last-layer classes: the share of each graph's nodes in each class."""
     class_of_node: Tensor
+    in_patches: bool
+    """Whether `inputs` is in `patch_order`."""
 
 
 def colour_batch(graphs: Graphs, depth: int, *, normalise: bool, pad_to: int | None = None) -> ColourBatch:
@@ -48,6 +51,10 @@ def colour_batch(graphs: Graphs, depth: int, *, normalise: bool, pad_to: int | N
 
     aggregated = (operator @ features.astype(np.float64)).astype(np.float32)
     members, classes = _classes(hash_rows(aggregated))
+    in_patches = 1 < features.shape[1] <= MOST_FEATURES
+    if in_patches:
+        order = patch_order(aggregated[members])
+        members, classes = members[order], np.argsort(order)[classes]
     inputs = torch.from_numpy(aggregated[members])
     steps = []
     for _ in range(depth - 1):
@@ -66,7 +73,7 @@ def colour_batch(graphs: Graphs, depth: int, *, normalise: bool, pad_to: int | N
         columns = np.insert(columns, offsets[1:][padded], classes[-1])
         offsets = offsets + np.append(0, np.cumsum(padded))
     pool = _merge_columns(shares, columns, offsets, len(members))
-    return ColourBatch(inputs, tuple(steps), pool, torch.from_numpy(classes[:n_nodes]))
+    return ColourBatch(inputs, tuple(steps), pool, torch.from_numpy(classes[:n_nodes]), in_patches)
 
 
 def _classes(colours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

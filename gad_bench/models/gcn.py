@@ -2,13 +2,14 @@
 
 import itertools
 import math
-from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import layer_norm
 
 from gad_bench.models.colour_classes import ColourBatch
+from gad_bench.models.low_rank import Factors, Rows, as_dense
+from gad_bench.models.patches import patch_product
+from gad_bench.models.row_norms import UnitRows, rectified_norm, rectified_scale, unit_scale
 
 
 class ColourGcn(nn.Module):
@@ -30,34 +31,48 @@ class ColourGcn(nn.Module):
         )
         self.biases = nn.ParameterList(torch.zeros(after) for after in widths[1:] if bias)
 
-    def forward(self, batch: ColourBatch) -> Tensor:  # last-layer classes x out_width
-        rows = batch.inputs
-        for layer, weight in enumerate(self.weights):
-            rows = rows @ weight  # before aggregation, while there are fewer classes
-            if layer:
-                rows = batch.steps[layer - 1] @ rows
-            if self.biases:
-                rows = rows.add_(self.biases[layer])
-            if self.unit_length:
-                rows = UnitRows.apply(rows)
-            if layer < len(batch.steps):
-                rows = layer_norm(rows.relu(), rows.shape[1:]) if self.unit_length else rows.relu_()
-        return rows
+    def forward(self, batch: ColourBatch, *, for_max: bool = False) -> Rows:
+        """Last-layer classes x out_width. `for_max` puts off the last product, for `max_pool` to form."""
+        rows = self._biased(Factors(batch.inputs, self.weights[0]), 0)
+        for layer, step in enumerate(batch.steps, 1):
+            weight = self.weights[layer]
+            if isinstance(rows, Factors) and batch.in_patches and weight.is_cpu:
+                rows = step @ self._patch_product(rows, weight)
+            elif isinstance(rows := self._activated(rows), Factors):
+                rows = Factors(step @ rows.left, rows.right @ weight)
+            elif for_max and layer == len(batch.steps):
+                rows = Factors(step @ rows, weight)
+            else:  # the product comes first, while there are fewer classes
+                rows = step @ (rows @ weight)
+            rows = self._biased(rows, layer)
+        if not self.unit_length:
+            return rows
+        if isinstance(rows, Factors):
+            return Factors(rows.left * unit_scale(rows.squared_lengths()), rows.right)
+        unit: Tensor = UnitRows.apply(rows)
+        return unit
 
+    def _biased(self, rows: Rows, layer: int) -> Rows:
+        if not self.biases:
+            return rows
+        bias = self.biases[layer]
+        return rows.plus_row(bias) if isinstance(rows, Factors) else rows.add_(bias)
 
-class UnitRows(torch.autograd.Function):
-    """`functional.normalize`, in place and with half its passes over memory."""
+    def _activated(self, rows: Rows) -> Rows:
+        if not (isinstance(rows, Factors) and (active := rows.relu())):
+            return rectified_norm(as_dense(rows)) if self.unit_length else as_dense(rows).relu_()
+        if not self.unit_length:
+            return active
+        centred = Factors(active.left, active.right - active.right.mean(dim=1, keepdim=True))
+        variances = centred.squared_lengths() / active.right.shape[1]
+        return Factors(centred.left * rectified_scale(rows.squared_lengths(), variances), centred.right)
 
-    @staticmethod
-    def forward(ctx: Any, rows: Tensor) -> Tensor:
-        scale = torch.linalg.vector_norm(rows, dim=1, keepdim=True).clamp_(min=1e-12).reciprocal_()
-        ctx.mark_dirty(rows.mul_(scale))
-        ctx.save_for_backward(rows, scale)
-        return rows
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> Tensor:
-        unit, scale = ctx.saved_tensors
-        result = gradient * unit
-        along = result.sum(dim=1, keepdim=True)
-        return torch.addcmul(gradient, unit, along, value=-1, out=result).mul_(scale)
+    def _patch_product(self, rows: Factors, weight: Tensor) -> Tensor:
+        inputs, first = rows
+        if not self.unit_length:
+            return patch_product(inputs, first, weight)
+        # The hidden rows are never formed. Their moments are products too, since relu(z)^2 = relu(z) z.
+        moments = patch_product(inputs, first, torch.cat([first, torch.ones_like(first[:1])]).T / len(weight))
+        variances = (moments[:, :-1] * inputs).sum(dim=1, keepdim=True) - moments[:, -1:] ** 2
+        scaled = inputs * rectified_scale(rows.squared_lengths(), variances)
+        return patch_product(scaled, first, weight - weight.mean(dim=0))  # which centres the hidden rows

@@ -15,7 +15,7 @@ from torch import Tensor
 from gad_bench.core.colours import colour_rounds, hash_rows
 from gad_bench.core.graphs import Graphs
 from gad_bench.models.gin_classes import Classes
-from gad_bench.models.sparse import SparseMatrix, _Csr
+from gad_bench.models.sparse import Csr, SparseMatrix
 
 _Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 """A CSR matrix's offsets, columns and weights."""
@@ -90,7 +90,7 @@ def _restrict(matrix: sparse.csr_array, rows: np.ndarray) -> tuple[_Arrays, np.n
 def _matrix(offsets: np.ndarray, columns: np.ndarray, weights: np.ndarray, width: int) -> SparseMatrix:
     # Not through SciPy, whose checks take longer than a small batch's products.
     sides = (offsets, columns, weights), _transpose(offsets, columns, weights, width)
-    return SparseMatrix(*(_Csr(*map(torch.from_numpy, side)) for side in sides))
+    return SparseMatrix(*(Csr(*map(torch.from_numpy, side)) for side in sides))
 
 
 @numba.njit(cache=True)

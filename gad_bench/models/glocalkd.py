@@ -16,6 +16,7 @@ from gad_bench.core.errors import require_choice, require_count, require_non_neg
 from gad_bench.core.graphs import Graphs
 from gad_bench.models.colour_classes import SCORING_NODES, ColourBatch, colour_batch
 from gad_bench.models.gcn import ColourGcn
+from gad_bench.models.low_rank import Factors, Rows, as_dense, max_pool
 from gad_bench.models.network import Network, seeded
 from gad_bench.models.node_features import attributes_or_degree
 from gad_bench.models.training import draw_batches, infer, shuffled, train
@@ -25,7 +26,7 @@ class Lesson(NamedTuple):
     """A batch with the target's answers, which never change and so are computed once."""
 
     batch: ColourBatch
-    nodes: Tensor  # classes x channels
+    nodes: Rows  # classes x channels
     graphs: Tensor  # graphs x channels
 
 
@@ -49,13 +50,18 @@ class GLocalKDNetwork(Network):
         )
         self.target.requires_grad_(False)
 
-    def teach(self, batch: ColourBatch) -> tuple[Tensor, Tensor]:
+    def teach(self, batch: ColourBatch) -> tuple[Rows, Tensor]:
         nodes = self.target(batch)
-        return nodes, batch.pool.max(nodes)
+        return nodes, max_pool(nodes, batch.pool)
 
     def errors(self, lesson: Lesson) -> tuple[Tensor, Tensor]:
         """Each graph's score, and each class's node error."""
-        node_errors, graph_errors = _Errors.apply(self.predictor(lesson.batch), lesson)
+        nodes, width = self.predictor(lesson.batch), lesson.graphs.shape[1]
+        if isinstance(nodes, Factors) and isinstance(lesson.nodes, Factors):
+            node_errors = nodes.minus(lesson.nodes).squared_lengths()[:, 0] / width
+            graph_errors = (max_pool(nodes, lesson.batch.pool) - lesson.graphs).square().mean(dim=1)
+        else:
+            node_errors, graph_errors = _Errors.apply(as_dense(nodes), lesson)
         mean_node_errors = (lesson.batch.pool @ node_errors[:, None])[:, 0]
         return self.graph_weight * graph_errors + self.node_weight * mean_node_errors, node_errors
 
@@ -81,7 +87,8 @@ class _Errors(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, nodes: Tensor, lesson: Lesson) -> tuple[Tensor, Tensor]:
         winners = lesson.batch.pool.argmax(nodes)
-        node_gaps, graph_gaps = nodes - lesson.nodes, nodes.gather(0, winners).sub_(lesson.graphs)
+        node_gaps = nodes - as_dense(lesson.nodes)
+        graph_gaps = nodes.gather(0, winners).sub_(lesson.graphs)
         ctx.save_for_backward(node_gaps, graph_gaps, winners)
         node_norms, graph_norms = (torch.linalg.vector_norm(gaps, dim=1) for gaps in (node_gaps, graph_gaps))
         return node_norms**2 / nodes.shape[1], graph_norms**2 / nodes.shape[1]

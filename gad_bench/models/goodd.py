@@ -18,12 +18,12 @@ from gad_bench.core.errors import InputError, require_count, require_non_negativ
 from gad_bench.core.graphs import Graphs
 from gad_bench.core.hashing import derive_seed
 from gad_bench.models.contrast import TEMPERATURE, NodeSets, contrast, contrast_with
-from gad_bench.models.gcn import UnitRows
 from gad_bench.models.gin_classes import Classes, gin_stack, head, initialise_xavier, one_hot
 from gad_bench.models.gin_detector import GinDetector
 from gad_bench.models.network import Network
 from gad_bench.models.node_features import structure_codes
 from gad_bench.models.prototypes import assign, k_means
+from gad_bench.models.row_norms import UnitRows
 from gad_bench.models.sparse import SparseMatrix
 from gad_bench.models.training import infer
 

@@ -44,5 +44,12 @@ def seeded(seed: int) -> Iterator[None]:
     """Seed torch inside the block, and leave the caller's random stream as it was."""
     in_use = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else []
     with torch.random.fork_rng(devices=in_use):
-        torch.manual_seed(seed)
+        seed_torch(seed)
         yield
+
+
+def seed_torch(seed: int) -> None:
+    """`torch.manual_seed` would also record a traceback for each absent kind of device, in every epoch."""
+    torch.default_generator.manual_seed(seed)
+    if torch.cuda.is_available():
+        torch.cuda.manual_seed_all(seed)

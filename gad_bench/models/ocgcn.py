@@ -15,6 +15,7 @@ from gad_bench.core.errors import require_count, require_non_negative
 from gad_bench.core.graphs import Graphs
 from gad_bench.models.colour_classes import SCORING_NODES, ColourBatch, colour_batch
 from gad_bench.models.gcn import ColourGcn
+from gad_bench.models.low_rank import max_pool
 from gad_bench.models.network import Network, seeded
 from gad_bench.models.node_features import attributes_or_degree
 from gad_bench.models.training import draw_batches, infer, shuffled, train
@@ -30,7 +31,7 @@ class OCGCNNetwork(Network):
         self.centre = torch.nn.Buffer(torch.zeros(out_width))
 
     def embed(self, batch: ColourBatch) -> Tensor:  # graphs x channels
-        return batch.pool.max(self.encoder(batch))
+        return max_pool(self.encoder(batch, for_max=True), batch.pool)
 
     def forward(self, batch: ColourBatch) -> Tensor:
         return (self.embed(batch) - self.centre).square().sum(dim=1)

@@ -10,13 +10,13 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 
-class _Csr(NamedTuple):
+class Csr(NamedTuple):
     offsets: Tensor
     columns: Tensor
     weights: Tensor
 
     @classmethod
-    def of(cls, matrix: Any) -> "_Csr":
+    def of(cls, matrix: Any) -> "Csr":
         csr = sparse.csr_array(matrix)
         indptr, indices = csr.indptr.astype(np.int32), csr.indices.astype(np.int32)
         return cls(*map(torch.from_numpy, (indptr, indices, csr.data.astype(np.float32))))
@@ -36,13 +36,13 @@ class _Csr(NamedTuple):
 class SparseMatrix(NamedTuple):
     """A constant matrix that keeps its transpose, so that its gradient is as fast as its product."""
 
-    rows: _Csr
-    transposed: _Csr
+    rows: Csr
+    transposed: Csr
 
     @classmethod
     def of(cls, matrix: sparse.sparray, symmetric: bool = False) -> "SparseMatrix":
-        rows = _Csr.of(matrix)
-        return cls(rows, rows if symmetric else _Csr.of(matrix.T))
+        rows = Csr.of(matrix)
+        return cls(rows, rows if symmetric else Csr.of(matrix.T))
 
     def __matmul__(self, dense: Tensor) -> Tensor:
         product: Tensor = _Product.apply(dense, self)
@@ -53,7 +53,7 @@ class SparseMatrix(NamedTuple):
         offsets, columns, _ = self.rows
         dense = dense.detach().contiguous()
         if dense.is_cpu:  # torch's own kernel is not vectorised
-            return torch.from_numpy(_argmax(offsets.numpy(), columns.numpy(), dense.numpy()))
+            return torch.from_numpy(bag_argmax(offsets.numpy(), columns.numpy(), dense.numpy())[0]).long()
         return self.torch_argmax(dense)
 
     def torch_argmax(self, dense: Tensor) -> Tensor:
@@ -78,18 +78,24 @@ class _Product(torch.autograd.Function):
 
 
 @numba.njit(cache=True)
-def _argmax(offsets: np.ndarray, columns: np.ndarray, dense: np.ndarray) -> np.ndarray:
-    width = dense.shape[1]
-    winners = np.empty((len(offsets) - 1, width), np.int64)
-    best, best_row = np.empty(width, dense.dtype), np.empty(width, np.int32)
-    for bag in range(len(winners)):
-        best[:] = -np.inf
-        best_row[:] = columns[offsets[bag]]
-        for row in columns[offsets[bag] : offsets[bag + 1]]:
-            values = dense[row]
-            for channel in range(width):
-                wins = values[channel] > best[channel]
-                best[channel] = values[channel] if wins else best[channel]
-                best_row[channel] = row if wins else best_row[channel]
-        winners[bag] = best_row
-    return winners
+def bag_argmax(offsets: np.ndarray, columns: np.ndarray, dense: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each bag of `columns` and each channel: the row of `dense` with the top value, and that value."""
+    shape = len(offsets) - 1, dense.shape[1]
+    winners, best = np.empty(shape, np.int32), np.empty(shape, dense.dtype)
+    for bag in range(shape[0]):
+        rows, bag_best, bag_winners = columns[offsets[bag] : offsets[bag + 1]], best[bag], winners[bag]
+        for channel in range(shape[1]):
+            bag_best[channel], bag_winners[channel] = dense[rows[0], channel], rows[0]
+        last = len(rows) - 1
+        for place in range(1, len(rows), 4):  # four rows at a time, since the stores are what costs
+            a, b = rows[place], rows[min(place + 1, last)]
+            c, d = rows[min(place + 2, last)], rows[min(place + 3, last)]
+            of_a, of_b, of_c, of_d = dense[a], dense[b], dense[c], dense[d]
+            for channel in range(shape[1]):
+                top, winner = bag_best[channel], bag_winners[channel]
+                rivals = (of_a[channel], a), (of_b[channel], b), (of_c[channel], c), (of_d[channel], d)
+                for value, row in rivals:
+                    if value > top:
+                        top, winner = value, row
+                bag_best[channel], bag_winners[channel] = top, winner
+    return winners, best

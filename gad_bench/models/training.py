@@ -10,12 +10,13 @@ import numpy as np
 import torch
 from pytorch_lightning import Callback, LightningDataModule, Trainer
 from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning.utilities import move_data_to_device
 
 from gad_bench.core.context import current_context
 from gad_bench.core.errors import InputError
 from gad_bench.core.hashing import derive_seed
 from gad_bench.models.callbacks import KeepBestEpoch, LossCurve, Resumable
-from gad_bench.models.network import Network, seeded
+from gad_bench.models.network import Network, seed_torch, seeded
 
 EpochBatches = Callable[[np.random.Generator], Iterable[Any]]
 
@@ -83,7 +84,7 @@ def infer(network: Network, compute: Callable[[Any], Any], batches: Iterable[Any
     try:
         with torch.no_grad():
             results = (compute(network.transfer_batch_to_device(batch, device, 0)) for batch in batches)
-            return [_to_cpu(result) for result in results]
+            return [move_data_to_device(result, "cpu") for result in results]
     finally:
         network.to(home).train(was_training)
 
@@ -93,10 +94,6 @@ def compute_device() -> torch.device:
     if name.startswith("cuda") and not torch.cuda.is_available():
         raise InputError(f"device={name}, but torch finds no GPU. Use device=cpu or device=auto.")
     return torch.device(("cuda" if torch.cuda.is_available() else "cpu") if name == "auto" else name)
-
-
-def _to_cpu(result: Any) -> Any:
-    return tuple(part.cpu() for part in result) if isinstance(result, tuple) else result.cpu()
 
 
 class _Epochs(LightningDataModule):
@@ -110,7 +107,7 @@ class _Epochs(LightningDataModule):
     def __iter__(self) -> Iterator[Any]:
         assert self.trainer
         seed = derive_seed(self.seed, self.trainer.current_epoch)
-        torch.manual_seed(seed)
+        seed_torch(seed)
         return iter(self.batches(np.random.default_rng(seed)))
 
 
