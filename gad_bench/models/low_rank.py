@@ -42,11 +42,12 @@ class Factors(NamedTuple):
         # Signs are bounded relative to the first column, which is 0 only for isolated and padding nodes.
         usual = left[:, :1] > 0
         others = (~usual[:, 0]).nonzero()[:, 0]
-        if len(others) == len(left):
+        room = right.shape[1] // 2 - len(right) - len(others)
+        if room < 0 or len(others) == len(left):
             return None
         with torch.no_grad():
             positive, switching = _unit_signs(left[usual[:, 0]] if len(others) else left, right)
-        if len(right) + len(switching) + len(others) > right.shape[1] // 2:
+        if len(switching) > room:
             return None
         new_left = torch.cat([left, (left @ right[:, switching]).relu_()], dim=1)
         new_right = torch.cat([right * positive, _indicators(switching, right.shape[1])])
@@ -88,9 +89,9 @@ def _unit_signs(left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
     """A mask of the units that are positive on every row, and the numbers of those that switch."""
     relative = left / left[:, :1]
     low, high = relative.amin(dim=0), relative.amax(dim=0)
-    middle, reach = (high + low) @ right, (high - low) @ right.abs()
+    middle, reach = (high + low) @ right, 1.001 * (high - low) @ right.abs()  # with a margin for rounding
     positive = middle > reach
-    unsure = (~positive & (middle > -reach)).nonzero()[:, 0]
+    unsure = (~(middle.abs() > reach)).nonzero()[:, 0]  # also where the bounds overflowed
     values = left @ right[:, unsure]
     positive[unsure] = values.amin(dim=0) > 0
     return positive, unsure[~positive[unsure] & (values.amax(dim=0) > 0)]

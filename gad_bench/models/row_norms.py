@@ -75,7 +75,7 @@ def _forward(rows: np.ndarray, means: np.ndarray, scales: np.ndarray, result: np
             value = rows[row, channel]
             kept = value if value > 0 else zero
             total, squares, all_squares = total + kept, squares + kept * kept, all_squares + value * value
-        spread = squares / width - (total / width) ** 2 + _EPSILON * max(all_squares, _SHORTEST**2)
+        spread = squares / width - (total / width) ** 2 + _EPSILON * max(float(all_squares), _SHORTEST**2)
         mean = means[row] = np.float32(total / width)
         scale = scales[row] = np.float32(spread**-0.5)
         for channel in range(width):

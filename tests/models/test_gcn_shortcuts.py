@@ -77,6 +77,13 @@ def test_factored_relu_stays_thin(seed):
     agree(lambda a, b: Factors(a, b).relu().dense(), lambda a, b: (a @ b).relu(), [left, right])
 
 
+@pytest.mark.parametrize("tiny", [1e-10, 1e-42])
+def test_factored_relu_with_a_first_column_near_zero(tiny):
+    left, right = torch.tensor([[tiny, 1.0], [1.0, 1.0]]), normal(0, (2, 200))[0]
+    right[0, 20:] = right[1, 20:]
+    close(Factors(left, right).relu().dense(), (left.double() @ right.double()).relu())
+
+
 def test_factored_relu_gives_up_when_most_units_switch():
     left, right = normal(0, (50, 3), (3, 200))
     assert Factors(left.abs(), right).relu() is None

@@ -14,17 +14,20 @@ from tests.models.plain_gcn import PlainGcn, glocalkd_scores, infograph_loss, oc
 from tests.speed.first_fold import first_fold
 from tests.speed.measure import compare
 
-# Dataset, goal, and how many of our 150 epochs are timed. Our set-up is scaled with them, to our cost.
+# Dataset, goal, and how many of our 150 epochs are timed. On degrees, later epochs cost more, so all are.
 GCN_CASES = [
-    ("nci1", 60, 50),
-    ("herg", 60, 150),
-    ("tox21_mmp", 60, 50),
-    ("imdb_binary", 15, 150),
-    ("dd", 15, 3),
-    ("reddit_binary", 15, 10),
-    ("collab", 15, 10),
-    ("aids", 4, 10),
-    ("bzr", 4, 10),
+    *((name, 60, 150) for name in ("nci1", "herg", "tox21_mmp")),
+    *((name, 15, 150) for name in ("imdb_binary", "dd", "reddit_binary", "collab")),
+    *((name, 4, 25) for name in ("aids", "bzr", "cox2", "dhfr", "enzymes", "proteins_full")),
+]
+# Dataset, and how many of the 20 epochs are timed: ours, then the peer's.
+INFOGRAPH_CASES = [
+    ("nci1", 10, 3),
+    ("imdb_binary", 20, 10),
+    ("tox21_mmp", 5, 2),
+    ("aids", 20, 10),
+    ("dd", 4, 2),
+    ("reddit_binary", 4, 1),
 ]
 PEER_EDGES = 200_000
 """The peer holds a message per edge, 3 GB at this many, so it is timed on part of a large batch."""
@@ -65,13 +68,13 @@ def plain_gcn(dataset, method, _):
     return work
 
 
-def our_infograph(dataset):
+def our_infograph(dataset, epochs, _):
     detector, train, _ = first_fold(dataset, "infograph_lesinn")
-    embedder = detector.embedder.set_params(epochs=5).fit(train.take(np.arange(5)))
-    return lambda: embedder.fit(train) and 20 / 5
+    embedder = detector.embedder.set_params(epochs=epochs).fit(train.take(np.arange(5)))
+    return lambda: embedder.fit(train) and 20 / epochs
 
 
-def plain_infograph(dataset):
+def plain_infograph(dataset, _, epochs):
     data = to_pyg(first_fold(dataset, "infograph_lesinn")[1])
     mlps = (
         nn.Sequential(nn.Linear(n, 32), nn.ReLU(), nn.Linear(32, 32)) for n in (data[0].num_features, 32, 32)
@@ -80,19 +83,19 @@ def plain_infograph(dataset):
     parts += [Projector(96), Projector(96)]
     optimizer = torch.optim.Adam(nn.ModuleList(parts).parameters(), 1e-3)
 
-    def work(epochs=3):
+    def work(epochs=epochs, data=data):
         for batch in itertools.chain(*[DataLoader(data, 128, shuffle=True)] * epochs):
             optimizer.zero_grad()
             infograph_loss(*parts, batch).backward()
             optimizer.step()
         return 20 / epochs
 
-    work(epochs=1)
+    work(epochs=1, data=data[:128])
     return work
 
 
 def main():
     for (dataset, goal, epochs), method in itertools.product(GCN_CASES, ["glocalkd", "ocgcn"]):
         compare(f"{method} on {dataset}", our_gcn, plain_gcn, dataset, method, epochs, goal=goal)
-    for dataset in ("nci1", "imdb_binary"):
-        compare(f"InfoGraph on {dataset}", our_infograph, plain_infograph, dataset, goal=3)
+    for dataset, *epochs in INFOGRAPH_CASES:
+        compare(f"InfoGraph on {dataset}", our_infograph, plain_infograph, dataset, *epochs, goal=3)
