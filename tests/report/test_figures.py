@@ -50,6 +50,7 @@ def test_a_bar_joins_only_the_methods_that_do_not_differ():
     assert [list(line.get_xdata()) for line in axes.lines if line.get_linewidth() > 2] == [[1.4, 1.6]]
     assert "10 datasets" in axes.get_title()
     assert "so few datasets" not in figure.get_label()
+    assert figure.get_label().endswith("These differ: worst and a; worst and b.")
 
 
 def test_the_diagram_says_when_nothing_could_be_significant():

@@ -19,7 +19,8 @@ def figures(comparison: Comparison, matches: list[Match]) -> Iterator[tuple[str,
     series: dict[str, tuple[dict[str, tuple[float, float]], dict[str, Any]]] = {
         "published (second-hand)": (published, {"color": BLACK, "marker": "D", "markerfacecolor": "white"})
     }
-    for index, (method, of_method) in enumerate(grouped(matches, lambda match: match.method).items()):
+    by_name = sorted(grouped(matches, lambda match: match.method).items())  # for the other figures' colours
+    for index, (method, of_method) in enumerate(by_name):
         measured = {match.dataset: (match.measured.mean, match.measured.std) for match in of_method}
         series[short(method)] = measured, series_style(index)
 

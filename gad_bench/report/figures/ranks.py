@@ -15,6 +15,8 @@ from gad_bench.report.tables.cells import partial_remark
 from gad_bench.report.tables.metric import mean_ranks
 from gad_bench.report.tables.pairs import ALPHA
 
+_MOST_NAMED_PAIRS = 8
+
 
 def figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
     metric = comparison.metrics[0]
@@ -44,9 +46,17 @@ def figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
     axes.spines["top"].set_visible(True)
     axes.set_title(f"Mean rank by {metric.title} on {counted(len(datasets), 'dataset')}", pad=8)
     caption = (
-        f"{titled('Critical differences', comparison.title)}. A bar joins methods of which no two differ at "
-        f"{ALPHA} (Wilcoxon, with Holm's correction)."
+        f"{titled('Critical differences', comparison.title)}. No two methods that have a dot on one bar "
+        f"differ at {ALPHA} (Wilcoxon, with Holm's correction)."
     )
+    # A bar can pass over a method that is not on it, and the dots of tied methods hide each other.
+    differing = [
+        f"{short(comparison.methods[first])} and {short(comparison.methods[second])}"
+        for first, second, holm in zip(tests.first, tests.second, tests.p_holm, strict=True)
+        if holm < ALPHA and first in methods and second in methods
+    ]
+    if 0 < len(differing) <= _MOST_NAMED_PAIRS:
+        caption += f" These differ: {'; '.join(differing)}."
     if np.count_nonzero(~np.isnan(tests.p)) * 2 ** (1 - len(datasets)) >= ALPHA:
         caption += " With so few datasets for so many methods, no difference could be significant."
     figure.set_label(caption + partial_remark(comparison))
