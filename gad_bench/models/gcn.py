@@ -8,8 +8,9 @@ from torch import Tensor, nn
 
 from gad_bench.models.colour_classes import ColourBatch
 from gad_bench.models.low_rank import Factors, Rows, as_dense
-from gad_bench.models.patches import patch_product
+from gad_bench.models.patches import LEAST_UNITS, patch_product
 from gad_bench.models.row_norms import UnitRows, rectified_norm, rectified_scale, unit_scale
+from gad_bench.models.sparse import SparseMatrix
 
 
 class ColourGcn(nn.Module):
@@ -36,14 +37,16 @@ class ColourGcn(nn.Module):
         rows = self._biased(Factors(batch.inputs, self.weights[0]), 0)
         for layer, step in enumerate(batch.steps, 1):
             weight = self.weights[layer]
-            if isinstance(rows, Factors) and batch.in_patches and weight.is_cpu:
+            if (
+                isinstance(rows, Factors)
+                and batch.in_patches
+                and weight.is_cpu
+                and len(weight) >= LEAST_UNITS
+            ):
                 rows = step @ self._patch_product(rows, weight)
-            elif isinstance(rows := self._activated(rows), Factors):
-                rows = Factors(step @ rows.left, rows.right @ weight)
-            elif for_max and layer == len(batch.steps):
-                rows = Factors(step @ rows, weight)
-            else:  # the product comes first, while there are fewer classes
-                rows = step @ (rows @ weight)
+            else:
+                put_off = for_max and layer == len(batch.steps)
+                rows = _convolve(step, self._activated(rows), weight, put_off)
             rows = self._biased(rows, layer)
         if not self.unit_length:
             return rows
@@ -59,7 +62,7 @@ class ColourGcn(nn.Module):
         return rows.plus_row(bias) if isinstance(rows, Factors) else rows.add_(bias)
 
     def _activated(self, rows: Rows) -> Rows:
-        if not (isinstance(rows, Factors) and (active := rows.relu())):
+        if not isinstance(rows, Factors) or (active := rows.relu()) is None:
             return rectified_norm(as_dense(rows)) if self.unit_length else as_dense(rows).relu_()
         if not self.unit_length:
             return active
@@ -76,3 +79,10 @@ class ColourGcn(nn.Module):
         variances = (moments[:, :-1] * inputs).sum(dim=1, keepdim=True) - moments[:, -1:] ** 2
         scaled = inputs * rectified_scale(rows.squared_lengths(), variances)
         return patch_product(scaled, first, weight - weight.mean(dim=0))  # which centres the hidden rows
+
+
+def _convolve(step: SparseMatrix, rows: Rows, weight: Tensor, put_off: bool) -> Rows:
+    if isinstance(rows, Factors):
+        return Factors(step @ rows.left, rows.right @ weight)
+    # Unless it is put off, the product comes first, while there are fewer classes.
+    return Factors(step @ rows, weight) if put_off else step @ (rows @ weight)

@@ -51,15 +51,16 @@ class GinBatches:
             for before, classes in itertools.pairwise(layers)
         ]
         self.pool = layers[-1].totals(np.ones(graphs.n_nodes, np.float32))
+        self.places, self.placed = np.full(graphs.n_nodes, -1, np.int32), np.empty(0, np.int64)
 
     def take(self, indices: np.ndarray) -> GinBatch:
-        (offsets, classes, sizes), kept, _ = _restrict(self.pool, indices)
+        (offsets, classes, sizes), kept = self._restrict(self.pool, indices)
         counts = [np.bincount(classes, sizes)]
         steps: list[Step] = []
         for sums, all_parents in reversed(self.steps):
             parents = all_parents[kept]
-            aggregate, kept, places = _restrict(sums, kept)
-            parents = places[parents]
+            aggregate, kept = self._restrict(sums, kept)
+            parents = self.places[parents]
             one_hot = np.arange(len(parents) + 1, dtype=np.int32), parents, np.ones(len(parents), np.float32)
             steps.insert(0, Step(_matrix(*aggregate, len(kept)), _matrix(*one_hot, len(kept))))
             counts.insert(0, np.bincount(parents, counts[0]))
@@ -79,12 +80,11 @@ class GinBatches:
             n_nodes,
         )
 
-
-def _restrict(matrix: sparse.csr_array, rows: np.ndarray) -> tuple[_Arrays, np.ndarray, np.ndarray]:
-    """Those rows without their empty columns; the columns kept; and the new place of each kept column."""
-    places = np.full(matrix.shape[1], -1, np.int32)
-    arrays, kept = _copy_rows(matrix.indptr, matrix.indices, matrix.data, rows, places)
-    return arrays, kept, places
+    def _restrict(self, matrix: sparse.csr_array, rows: np.ndarray) -> tuple[_Arrays, np.ndarray]:
+        """Those rows without their empty columns, and the columns kept, whose new places go in `places`."""
+        self.places[self.placed] = -1  # refilling it whole would make an epoch quadratic in the graphs
+        arrays, self.placed = _copy_rows(matrix.indptr, matrix.indices, matrix.data, rows, self.places)
+        return arrays, self.placed
 
 
 def _matrix(offsets: np.ndarray, columns: np.ndarray, weights: np.ndarray, width: int) -> SparseMatrix:

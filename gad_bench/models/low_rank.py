@@ -39,7 +39,9 @@ class Factors(NamedTuple):
     def relu(self) -> "Factors | None":
         """None if the rank would be too high to gain anything."""
         left, right = self
-        # Signs are bounded relative to the first column, which is 0 only for isolated and padding nodes.
+        if not left.detach().sum().isfinite():  # one such row would spoil the others
+            return None
+        # Signs are bounded relative to the first column. From degrees, only isolated nodes have 0 there.
         usual = left[:, :1] > 0
         others = (~usual[:, 0]).nonzero()[:, 0]
         room = right.shape[1] // 2 - len(right) - len(others)

@@ -17,6 +17,9 @@ from torch.nn.functional import pad
 MOST_FEATURES = 40
 """With more, the patches cost about as much as they save."""
 
+LEAST_UNITS = 32
+"""With fewer, a row may have every unit off. Its result must then be 0, and not a residue of rounding."""
+
 
 def patch_order(inputs: np.ndarray) -> np.ndarray:
     """An order of the rows in which those of each patch point about the same way."""

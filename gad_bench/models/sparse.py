@@ -95,7 +95,7 @@ def bag_argmax(offsets: np.ndarray, columns: np.ndarray, dense: np.ndarray) -> t
                 top, winner = bag_best[channel], bag_winners[channel]
                 rivals = (of_a[channel], a), (of_b[channel], b), (of_c[channel], c), (of_d[channel], d)
                 for value, row in rivals:
-                    if value > top:
+                    if value > top or np.isnan(value):
                         top, winner = value, row
                 bag_best[channel], bag_winners[channel] = top, winner
     return winners, best

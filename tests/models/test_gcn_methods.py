@@ -30,7 +30,7 @@ def same_gradients(ours, plain):
 def test_glocalkd_agrees_with_plain_pyg(attributes, depth, pad_to, weights):
     graphs = random_graphs(depth, attributes=attributes)
     with seeded(0):
-        network = GLocalKDNetwork(attributes or 1, 16, 8, depth, bool(pad_to), *weights, lr=0)
+        network = GLocalKDNetwork(attributes or 1, 32, 8, depth, bool(pad_to), *weights, lr=0)
         for bias in network.predictor.biases:
             torch.nn.init.normal_(bias, std=0.3)
     batch = colour_batch(graphs, depth, normalise=not pad_to, pad_to=pad_to)
@@ -51,7 +51,7 @@ def test_glocalkd_agrees_with_plain_pyg(attributes, depth, pad_to, weights):
 def test_ocgcn_agrees_with_plain_pyg(attributes, depth):
     graphs = random_graphs(depth, attributes=attributes)
     with seeded(0):
-        network = OCGCNNetwork(attributes or 1, 16, 8, depth, 0, 0)
+        network = OCGCNNetwork(attributes or 1, 32, 8, depth, 0, 0)
         network.centre.normal_()
     batch = colour_batch(graphs, depth, normalise=True)
     network.loss(batch).backward()
@@ -71,7 +71,7 @@ def test_a_whole_glocalkd_fit_agrees_with_a_plain_loop(padded):
     """
     graphs, settings = (
         random_graphs(0, attributes=3),
-        {"width": 16, "out_width": 8, "padded": padded, "pad_to": 1},
+        {"width": 32, "out_width": 8, "padded": padded, "pad_to": 1},
     )
     start = GLocalKD(**settings, lr=0, epochs=1).fit(graphs).network_
     predictor, target = PlainGcn.copy_of(start.predictor), PlainGcn.copy_of(start.target)

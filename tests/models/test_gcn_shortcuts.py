@@ -1,5 +1,7 @@
 """The low-rank and patch products are exact: each agrees with the dense computation, gradients included."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -9,10 +11,10 @@ from torch_geometric.data import Batch
 
 from gad_bench.models import product_max
 from gad_bench.models.colour_classes import colour_batch
-from gad_bench.models.glocalkd import GLocalKDNetwork, Lesson
+from gad_bench.models.glocalkd import GLocalKD, GLocalKDNetwork, Lesson
 from gad_bench.models.low_rank import Factors
 from gad_bench.models.network import seeded
-from gad_bench.models.ocgcn import OCGCNNetwork
+from gad_bench.models.ocgcn import OCGCN, OCGCNNetwork
 from gad_bench.models.patches import patch_order, patch_product
 from gad_bench.models.pyg import to_pyg
 from gad_bench.models.row_norms import rectified_norm
@@ -144,3 +146,24 @@ def test_ocgcn_on_degrees_has_rank_one():
     graphs = random_graphs(0)
     rows = OCGCNNetwork(1, 64, 32, 3, 0, 0).encoder(colour_batch(graphs, 3, normalise=True))
     assert rows.right.count_nonzero(dim=1).count_nonzero() == 1
+
+
+@pytest.mark.parametrize("attributes", [1, 3, 45])
+@pytest.mark.parametrize("method", [OCGCN(), GLocalKD(), GLocalKD(padded=True)], ids=repr)
+def test_a_graph_that_is_not_finite_has_no_score_and_spoils_no_other(attributes, method):
+    graphs = random_graphs(0, attributes=attributes)
+    graphs = replace(graphs, node_attributes=np.abs(graphs.node_attributes))
+    clean = method.set_params(width=128, out_width=8, epochs=1).fit(graphs).decision_function(graphs)
+    values = graphs.node_attributes.copy()
+    values[graphs.offsets[1] - 1, -1] = np.nan
+    scores = method.decision_function(replace(graphs, node_attributes=values))
+    assert np.isnan(scores[0])
+    np.testing.assert_allclose(scores[1:], clean[1:], rtol=1e-3)
+
+
+@pytest.mark.parametrize("width", [1, 2, 4])
+def test_a_narrow_network_scores_a_graph_alone_as_in_a_batch(width):
+    graphs = random_graphs(1, count=60, attributes=2)
+    method = GLocalKD(width=width, out_width=16, padded=True, epochs=2).fit(graphs)
+    alone = [method.decision_function(graphs.take(np.array([index])))[0] for index in range(60)]
+    np.testing.assert_allclose(method.decision_function(graphs), alone, rtol=1e-3, equal_nan=False)
